@@ -1,0 +1,25 @@
+"""Stacking and blending for competitions, from out-of-fold predictions kept in Parquet."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from oofkit.errors import OofkitError
+
+if TYPE_CHECKING:
+    from oofkit.competition import Competition, init, load
+
+__version__ = "0.1.0"
+__all__ = ["Competition", "OofkitError", "init", "load"]
+
+_HOMES = {"Competition": "competition", "init": "competition", "load": "competition"}
+
+
+def __getattr__(name: str) -> Any:
+    # Names load on first use, so that `oofkit --help` does not wait for numpy.
+    if name not in _HOMES:
+        raise AttributeError(f"module 'oofkit' has no attribute {name!r}")
+    return getattr(import_module(f"oofkit.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

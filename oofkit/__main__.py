@@ -1,0 +1,6 @@
+"""``python -m oofkit`` is the ``oofkit`` command."""
+
+from oofkit.cli import main
+
+if __name__ == "__main__":
+    main()

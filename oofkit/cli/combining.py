@@ -1,0 +1,1 @@
+"""Commands on the models in the store: list, combine and remove."""

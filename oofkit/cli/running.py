@@ -1,0 +1,1 @@
+"""Commands that do every step: run and demo."""

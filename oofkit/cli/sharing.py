@@ -1,0 +1,1 @@
+"""Commands for teams: add, check, push and pull."""

@@ -1,0 +1,1 @@
+"""Commands about submissions: submission, average and note."""
