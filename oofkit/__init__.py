@@ -7,11 +7,19 @@ from oofkit.errors import OofkitError
 
 if TYPE_CHECKING:
     from oofkit.competition import Competition, init, load
+    from oofkit.features.counts import CountEncoder
+    from oofkit.features.target import TargetEncoder
 
 __version__ = "0.1.0"
-__all__ = ["Competition", "OofkitError", "init", "load"]
+__all__ = ["Competition", "CountEncoder", "OofkitError", "TargetEncoder", "init", "load"]
 
-_HOMES = {"Competition": "competition", "init": "competition", "load": "competition"}
+_HOMES = {
+    "Competition": "competition",
+    "CountEncoder": "features.counts",
+    "TargetEncoder": "features.target",
+    "init": "competition",
+    "load": "competition",
+}
 
 
 def __getattr__(name: str) -> Any:
