@@ -9,14 +9,16 @@ if TYPE_CHECKING:
     from oofkit.competition import Competition, init, load
     from oofkit.features.counts import CountEncoder
     from oofkit.features.target import TargetEncoder
+    from oofkit.submission.averaging import average
 
 __version__ = "0.1.0"
-__all__ = ["Competition", "CountEncoder", "OofkitError", "TargetEncoder", "init", "load"]
+__all__ = ["Competition", "CountEncoder", "OofkitError", "TargetEncoder", "average", "init", "load"]
 
 _HOMES = {
     "Competition": "competition",
     "CountEncoder": "features.counts",
     "TargetEncoder": "features.target",
+    "average": "submission.averaging",
     "init": "competition",
     "load": "competition",
 }
