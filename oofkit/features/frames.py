@@ -71,7 +71,7 @@ def few_outcomes(y: Any, most: int) -> Floats:
     Y = (Y - Y.mean(axis=0)) / np.where(Y.std(axis=0) > 0, Y.std(axis=0), 1)
     if Y.shape[1] > most:
         Y = Y @ np.random.default_rng(0).normal(size=(Y.shape[1], most)) / np.sqrt(Y.shape[1])
-    return Y
+    return np.asarray(Y)
 
 
 def some_rows(rows: int, most: int, seed: int | None = 0) -> Ints:

@@ -97,7 +97,7 @@ class Arithmetic(Transformer):
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
         z = {name: numbers(X[name]) / spread for name, spread in self.spreads_.items()}
-        new = {}
+        new: dict[str, Floats] = {}
         for a, b in combinations(z, 2):
             new |= {f"{a}+{b}": z[a] + z[b], f"{a}-{b}": z[a] - z[b]}
         # The angle orders rows as the ratio does, and is defined at zero.

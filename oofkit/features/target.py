@@ -91,7 +91,7 @@ class TargetEncoder(Transformer):
     def transform(self, X: Any) -> pd.DataFrame:
         X = as_frame(X)
         columns = self.levels_.columns_of(X)
-        new = {}
+        new: dict[str, Floats] = {}
         for key, tables in zip(self.levels_.keys, self.tables_, strict=True):
             codes = self.levels_.combine(key, columns).codes
             new |= {name: table.take(codes) for name, table in tables.items()}
@@ -144,7 +144,7 @@ class _Cells:
             if stat == "std":
                 squares = self._sums(target.weighted * target.centred)
                 squares += (rows - self.counts) * target.variance
-                return np.sqrt(np.maximum(squares / rows - shift**2, 0))
+                return np.asarray(np.maximum(squares / rows - shift**2, 0) ** 0.5)
             return self._ordered(target.values, stat)
 
         return {stat: table(stat).astype(target.dtype) for stat in stats}
