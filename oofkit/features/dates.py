@@ -8,7 +8,7 @@ import pandas as pd
 from oofkit.arrays import Floats
 from oofkit.features.frames import Transformer, extended, is_date, numbers
 
-_PARTS = ("year", "month", "day", "dayofweek", "hour", "minute")
+_PARTS = ("year", "month", "day", "day_of_week", "hour", "minute")
 _MOST_DIFFERENCES = 4  # date columns; their pairs grow with the square
 
 

@@ -45,7 +45,8 @@ def categories(X: pd.DataFrame) -> list[Hashable]:
 def numbers(column: pd.Series) -> Floats:
     """A column as floats, with NaN for all that is missing or infinite."""
     values = column.to_numpy(np.float64, na_value=np.nan)
-    return np.where(np.isfinite(values), values, np.nan)
+    # Some files mark gaps with the largest float, whose square would overflow.
+    return np.where(np.isfinite(values), values.clip(-1e100, 1e100), np.nan)
 
 
 def outcomes(y: Any) -> dict[str, Floats]:
