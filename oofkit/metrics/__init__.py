@@ -4,6 +4,7 @@ from oofkit.metrics.calibration import natural_kind, to_probability
 from oofkit.metrics.catalog import NAMES, MetricSpec, default, describe, get, is_builtin, smooth
 from oofkit.metrics.crossfit import CrossFit
 from oofkit.metrics.evaluation import decide, evaluate, reading, score_of
+from oofkit.metrics.intervals import Paired, paired
 from oofkit.metrics.metric import Metric, Truth
 from oofkit.metrics.ranking import ranks
 from oofkit.metrics.score import Score
@@ -13,6 +14,7 @@ __all__ = [
     "CrossFit",
     "Metric",
     "MetricSpec",
+    "Paired",
     "Score",
     "Truth",
     "decide",
@@ -22,6 +24,7 @@ __all__ = [
     "get",
     "is_builtin",
     "natural_kind",
+    "paired",
     "ranks",
     "reading",
     "score_of",

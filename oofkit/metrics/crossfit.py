@@ -50,6 +50,13 @@ class CrossFit:
         return CrossFit(self.part[rows], since)
 
 
+def id_order(folds: Folds) -> Ints:
+    """The positions among the validated rows that sort them by id."""
+    rows = np.arange(folds.n_train)[folds.train_order]
+    places: Ints = (folds.validated.cumsum() - 1)[rows[folds.validated[rows]]]
+    return places
+
+
 def scrambled(numbers: Ints) -> Ints:
     """Keys that put whole numbers in an order that looks random, and is the same everywhere."""
     keys = (numbers.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)

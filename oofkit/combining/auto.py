@@ -1,0 +1,7 @@
+"""The default combiner."""
+
+from oofkit.combining.linear import Linear
+
+
+def Auto() -> Linear:
+    return Linear(negative=False)
