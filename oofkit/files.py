@@ -65,3 +65,8 @@ def claim(draft: Path, path: Path) -> bool:
             return False
         draft.replace(path)
     return True
+
+
+def home() -> Path:
+    """The folder for what belongs to this user, and never travels with a competition."""
+    return Path(os.environ.get("OOFKIT_HOME") or Path.home() / ".oofkit")

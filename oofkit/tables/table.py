@@ -16,7 +16,7 @@ from oofkit import limits
 from oofkit.arrays import Floats, Ints
 from oofkit.errors import OofkitError, count, few, unknown
 from oofkit.ids import narrow, row_numbers
-from oofkit.tables.numbers import Reading, is_number, plain_numbers, read_numbers
+from oofkit.tables.numbers import Reading, is_missing, is_number, plain_numbers, read_numbers, tidy
 
 _UNNAMED = re.compile(r"Unnamed: \d+(\.\d+)*|__index_level_\d+__")
 _FIELD = re.compile(r"\{([^{}]+)\}")
@@ -138,6 +138,23 @@ class Table:
         """Some of the rows."""
         pick = (lambda c: c[rows]) if isinstance(rows, slice) else (lambda c: c.take(rows))
         return replace(self, columns={name: pick(c) for name, c in self.columns.items()})
+
+    def runs(self, starts: Ints, length: int) -> Self:
+        """Stretches of rows, which unlike single ones are taken without copying."""
+        columns = {
+            name: pa.chunked_array([c for at in starts for c in column.slice(at, length).chunks])
+            for name, column in self.columns.items()
+        }
+        return replace(self, columns=columns)
+
+    def is_blank(self, name: str) -> bool:
+        """Whether no cell of a column holds anything but a mark for a missing value."""
+        column = self.column(name)
+        if column.null_count == len(column) or column.type != pa.string():
+            return bool(column.null_count == len(column))
+        if column[0].is_valid and is_number(column[0].as_py()):
+            return False
+        return all(is_missing(tidy(pc.unique(part))).all() for part in (column[:100], column))
 
     def text(self, name: str) -> pa.Array:
         """A column's cells as they are spelled, without padding. Empty cells are null."""

@@ -1,0 +1,213 @@
+"""Which column names the rows, and how the test rows line up with the sample's."""
+
+import re
+from dataclasses import dataclass, replace
+from itertools import permutations
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from oofkit import ids
+from oofkit.arrays import Ints
+from oofkit.errors import OofkitError, count, few
+from oofkit.project.inputs import Inputs
+from oofkit.tables import Table, column_key
+
+_SURELY_ID = ("id", "rowid", "编号", "序号")
+_LIKE_ID = re.compile(r"(?i:(^|[\W_])(id|index|key|uuid)$|^id[\W_]|^.id$)|[a-z]I[dD]$|编号$")
+_SEPARATORS = ("_", "-", " X ", "_X_", " x ", "_x_", " ", "|", ":", "/", "#", "__", ".", "")
+_TEMPLATE_COLUMNS = 40
+_HEAD = 50
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Identity:
+    """``spec`` names rows in the user's tables, and ``in_sample`` is the sample's id column."""
+
+    spec: str | None
+    train: pa.Array
+    test: pa.Array
+    in_sample: str | None = None
+    sample_row: Ints | None = None
+
+
+def identify(inputs: Inputs, given: str | None) -> Identity:
+    """``given`` is a column or a template, empty for none, or None to work it out."""
+    spec = _guess(inputs) if given is None else given or None
+    if spec and not inputs.train.has_ids(spec) and inputs.test is inputs.sample and given:
+        inputs.train.ids(spec)  # says which column is missing
+    train = unique_ids(inputs.train, spec if inputs.train.has_ids(spec) else None)
+    in_sample = inputs.sample and _sample_column(inputs.sample, inputs.test, spec)
+    if inputs.sample is None:
+        has_own = inputs.test.has_ids(spec) or not inputs.train.has_ids(spec)
+        return Identity(
+            spec, *ids.narrow(train, unique_ids(inputs.test, spec if has_own else None))
+        )
+    listed = unique_ids(inputs.sample, in_sample)
+    if spec is None or in_sample is None or inputs.test is inputs.sample:
+        _check_lengths(inputs.sample, inputs.test)
+        test = (
+            listed if in_sample or not inputs.test.has_ids(spec) else unique_ids(inputs.test, spec)
+        )
+        return Identity(spec, *ids.narrow(train, test), in_sample)
+    test = unique_ids(inputs.test, spec)
+    order = ids.locate(test, listed, f"Beside {inputs.test.name}, {inputs.sample.name}")
+    sample_row = None if isinstance(order, slice) else order
+    return Identity(spec, *ids.narrow(train, test), in_sample, sample_row)
+
+
+def unique_ids(table: Table, spec: str | None) -> pa.Array:
+    found = table.ids(spec)
+    if len(repeated := ids.repeated(found)):
+        raise OofkitError(
+            f"{table.name} has {count(len(repeated), 'duplicate id')} in {spec!r} "
+            f"({few(repeated[:4].to_pylist())}). Delete the repeated rows, or name what tells rows "
+            'apart with --id: a column, a template such as "{store}_{date}", or none.'
+        )
+    return found
+
+
+def with_labels(inputs: Inputs, spec: str | None) -> Inputs:
+    """Train with the columns of the labels table, joined by id, or else row by row."""
+    train, labels = inputs.train, inputs.labels
+    if labels is None:
+        return inputs
+    if train.has_ids(spec) and labels.has_ids(spec):
+        labels = labels.take(ids.locate(train.ids(spec), labels.ids(spec), labels.name))
+    elif (labels := labels.with_rows(train.n_rows)).n_rows != train.n_rows:
+        raise OofkitError(
+            f"{labels.name} has {count(labels.n_rows, 'row')} for the {train.n_rows:,} of "
+            f"{train.name}, and no id to join them by. Name the id with --id, or give --labels none."
+        )
+    names = [name for name in labels.names if name not in labels.unnamed]
+    new = {n: labels.column(n) for n in names if n not in train.columns}
+    if labels.decimal != train.decimal:
+        new |= {n: pa.chunked_array([labels.numbers(n)]) for n in new if labels.holds_numbers(n)}
+    return replace(inputs, train=replace(train, columns=train.columns | new, header=()))
+
+
+def _guess(inputs: Inputs) -> str | None:
+    if inputs.sample is not None and inputs.sample is not inputs.test:
+        if (found := _from_sample(inputs, inputs.sample)) or len(inputs.sample.names) > 1:
+            return found
+    train, test = inputs.train, inputs.test
+    names = [name for name in train.names if test.find(name) and name not in train.unnamed]
+    sure = [name for name in train.names if column_key(name) in _SURELY_ID]
+    if sure:
+        return sure[0]
+    likely = [name for name in names if _LIKE_ID.search(name)]
+    if len(train.names) > 1 and names[:1] == train.names[:1] and _runs_on(inputs, names[0]):
+        likely.append(names[0])
+    return next((name for name in likely if _is_key(train, name) and _is_key(test, name)), None)
+
+
+def _runs_on(inputs: Inputs, name: str) -> bool:
+    """Whether a first column is what the sample lists, a short code, or a count of the rows."""
+    if inputs.test is inputs.sample:
+        return len(inputs.sample.names) > 1
+    head = inputs.train.take(slice(_HEAD))
+    if head.holds_numbers(name):
+        return bool((np.diff(head.numbers(name)) == 1).all())
+    return not pc.any(pc.match_substring(head.text(name), " ")).as_py()
+
+
+def _from_sample(inputs: Inputs, sample: Table) -> str | None:
+    test = inputs.test
+    named = [test.require(name) for name in sample.names if test.find(name)]
+    named = [name for name in named if not test.is_blank(name)]
+    named.sort(key=lambda name: (name in test.unnamed, not _LIKE_ID.search(name)))
+    keys = [name for name in named if _is_key(sample, name)]
+    listed = _first_key(sample)
+    if keys and keys[0] not in test.unnamed:
+        return inputs.train.find(keys[0]) or keys[0]
+    if named and named[0] not in test.unnamed and _LIKE_ID.search(named[0]):
+        return named[0]  # its faults will be named
+    if listed is None or len(sample.names) == 1:
+        return None
+    found = _matching(test, sample.text(listed))
+    if found is None and not _counts_rows(sample.ids(listed)):
+        found = next((name for name in test.names if column_key(name) in _SURELY_ID), None)
+        if found is None and not _is_ascending(sample.ids(listed)):
+            raise OofkitError(
+                f"No column of {test.name} gives the ids of {sample.name}, such as "
+                f"{sample.text(listed)[0].as_py()!r}. Name them with --id, as a column or a "
+                'template such as "{store}_{date}", or give --id none to go by row order.'
+            )
+    return found and (inputs.train.find(found) or found)
+
+
+def _matching(test: Table, listed: pa.Array) -> str | None:
+    """The column, or the two columns and a separator, that spell the sample's ids."""
+    head = test.take(slice(_HEAD))
+    names = [*test.names[:_TEMPLATE_COLUMNS], *test.names[_TEMPLATE_COLUMNS:][-1:]]
+    cells = {name: head.text(name).to_pylist() for name in names}
+    cells = {name: column for name, column in cells.items() if None not in column}
+    spelled = {name: column[0] for name, column in cells.items()} | {
+        f"{{{a}}}{separator}{{{b}}}": cells[a][0] + separator + cells[b][0]
+        for a, b in permutations(cells, 2)
+        for separator in _SEPARATORS
+    }
+    fits = pc.is_in(pa.array(spelled.values(), pa.string()), value_set=listed).to_pylist()
+    for spec in (spec for spec, fit in zip(spelled, fits, strict=True) if fit):
+        if (
+            _is_key(test, spec)
+            and pc.all(pc.is_in(test.ids(spec).cast(pa.string()), listed)).as_py()
+        ):
+            return spec
+    return None
+
+
+def _sample_column(sample: Table, test: Table, spec: str | None) -> str | None:
+    if spec and (found := sample.find(spec)):
+        return found
+    if len(sample.names) == 1:  # the values alone, or ids whose values were left out
+        is_ids = spec and test.has_ids(spec) and sample.ids(None) and _same_ids(sample, test, spec)
+        return sample.names[0] if is_ids else None
+    first = _first_key(sample)
+    if first is None and spec and any(sample.find(name) for name in test.names):
+        raise OofkitError(
+            f"{sample.name} names its rows by several columns, and oofkit writes submissions "
+            "with one id column. Give --sample none, and add those columns to the submission."
+        )
+    return first
+
+
+def _same_ids(sample: Table, test: Table, spec: str) -> bool:
+    name = sample.names[0]
+    return _is_key(sample, name) and not ids.mismatch(*ids.narrow(test.ids(spec), sample.ids(name)))
+
+
+def _first_key(sample: Table) -> str | None:
+    """The sample's id, going by its name, or else by its place. Fractions are predictions."""
+    names = [name for name in sample.names if name not in sample.unnamed]
+    likely = [name for name in sample.names if _LIKE_ID.search(name)] + names[:1] + sample.unnamed
+    head = sample.take(slice(_HEAD))
+    for name in likely:
+        is_value = head.holds_numbers(name) and bool(np.any(head.numbers(name) % 1 > 0))
+        if not is_value and _is_key(sample, name):
+            return name
+    return None
+
+
+def _is_key(table: Table, spec: str) -> bool:
+    try:
+        return all(not len(ids.repeated(t.ids(spec))) for t in (table.take(slice(_HEAD)), table))
+    except OofkitError:
+        return False
+
+
+def _counts_rows(found: pa.Array) -> bool:
+    return _is_ascending(found) and found[0].as_py() in (0, 1) and found[-1].as_py() <= len(found)
+
+
+def _is_ascending(found: pa.Array) -> bool:
+    return pa.types.is_integer(found.type) and isinstance(ids.sort_order(found), slice)
+
+
+def _check_lengths(sample: Table, test: Table) -> None:
+    if sample.n_rows != test.n_rows:
+        raise OofkitError(
+            f"{sample.name} has {count(sample.n_rows, 'row')} and {test.name} has "
+            f"{test.n_rows:,}. They need one each for every test row: check --sample and --test."
+        )
