@@ -8,14 +8,14 @@ import typer
 from oofkit.cli.frame import Json, MetricName, StoreDir, app, competition, show
 
 Output = Annotated[Path, typer.Option("-o", "--output", metavar="FILE", help="The file to write.")]
+ModelName = Annotated[
+    str | None, typer.Argument(metavar="[NAME]", help="A model.  [default: the latest ensemble]")
+]
 
 
 @app.command()
 def submission(
-    name: Annotated[
-        str | None,
-        typer.Argument(metavar="[NAME]", help="A model.  [default: the latest ensemble]"),
-    ] = None,
+    name: ModelName = None,
     output: Output = Path("submission.csv"),
     listing: Annotated[
         bool, typer.Option("--list", help="Show the submissions written so far, and write none.")

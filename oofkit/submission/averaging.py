@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -43,6 +43,7 @@ class Averaged(Result):
     weights: dict[str, float]
     notes: tuple[str, ...]
     command: str
+    recorded: bool = False
 
     def blocks(self) -> list[Block]:
         files = count(len(self.weights), "file")
@@ -50,7 +51,7 @@ class Averaged(Result):
             f"Wrote {self.path}: {count(self.rows, 'row')}, the {self.method} of {files}.",
             Table(("weight", "file"), [(f"{w:6.1%}", name) for name, w in self.weights.items()]),
             "\n".join([*self.notes, "It has no score: that takes out-of-fold predictions."]),
-            *next_steps(self.command, self.path.name),
+            *next_steps(self.command, self.path.name if self.recorded else None),
         ]
 
 
@@ -130,7 +131,7 @@ def average_in(
         store,
         Record(name=name, hash=result.hash, metric=metric.name, file=str(path), averaged=parts),
     )
-    return result
+    return replace(result, recorded=True)
 
 
 def read_sheets(files: Files, path: Path) -> list[Sheet]:

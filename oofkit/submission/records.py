@@ -3,7 +3,6 @@
 import hashlib
 import math
 import os
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from numbers import Real
@@ -49,23 +48,37 @@ class Record(BaseModel):
 
 
 def read_records(store: Store) -> list[Record]:
-    """Every submission, oldest first. One damaged record never hides the others."""
-    records = []
-    for path in (store.local / "submissions").glob("*.json"):
-        with suppress(OSError, ValidationError):
-            records.append(Record.model_validate_json(path.read_bytes()))
-    return sorted(records, key=lambda record: record.written)
+    """Every submission, oldest first. One that was written to several files counts once."""
+    merged: dict[tuple[str, str], Record] = {}
+    for record in _every_file(store):
+        key = record.hash, record.metric
+        merged[key] = _with_score_of(merged.pop(key, None), record)
+    return list(merged.values())
 
 
 def remember(store: Store, record: Record) -> None:
     """Keep a record. Writing a submission again keeps the score that was noted for it."""
-    key = hashlib.sha256(f"{record.hash} {record.metric}".encode()).hexdigest()[:16]
-    path = store.local / "submissions" / f"{key}.json"
-    if record.leaderboard is None:
-        with suppress(OSError, ValidationError):
-            noted = Record.model_validate_json(path.read_bytes()).leaderboard
-            record = record.model_copy(update={"leaderboard": noted})
-    files.write_text(path, record.model_dump_json(indent=2))
+    key = hashlib.sha256(ascii((record.hash, record.metric, record.file)).encode()).hexdigest()
+    path = store.local / "submissions" / f"{key[:16]}.json"
+    files.write_text(path, _with_score_of(_read(path), record).model_dump_json(indent=2))
+
+
+def _every_file(store: Store) -> list[Record]:
+    records = filter(None, map(_read, (store.local / "submissions").glob("*.json")))
+    return sorted(records, key=lambda record: record.written)
+
+
+def _read(path: Path) -> Record | None:
+    try:
+        return Record.model_validate_json(path.read_bytes())
+    except (OSError, ValidationError):  # one damaged record never hides the others
+        return None
+
+
+def _with_score_of(earlier: Record | None, record: Record) -> Record:
+    if earlier is None or record.leaderboard is not None:
+        return record
+    return record.model_copy(update={"leaderboard": earlier.leaderboard})
 
 
 def keep(store: Store, record: Record) -> None:
@@ -80,16 +93,17 @@ def note_score(store: Store, metric: Metric, name: ModelRef | None, leaderboard:
     """Put a leaderboard score on the latest submission of that name, or else on that model."""
     if not isinstance(leaderboard, Real) or not math.isfinite(leaderboard):
         raise OofkitError(f"A leaderboard score is a finite number, not {leaderboard!r}.")
-    records = [record for record in read_records(store) if name is None or record.answers_to(name)]
-    if records:
-        record = records[-1]
+    records = _every_file(store)
+    if named := [record for record in records if name is None or record.answers_to(name)]:
+        record = named[-1]
     elif name is None:
         raise OofkitError("No submission has been written yet. Write one with `oofkit submission`.")
     else:  # its file may have been written elsewhere, as by a teammate or a notebook
         entry = named_model(store, name)
         score = score_of(metric, store.read(entry)).value
         record = Record(name=entry.name, hash=entry.meta.hash, metric=metric.name, score=score)
-    remember(store, record.model_copy(update={"leaderboard": float(leaderboard)}))
+    for same in [each for each in records if each.hash == record.hash] or [record]:
+        remember(store, same.model_copy(update={"leaderboard": float(leaderboard)}))
 
 
 @dataclass(frozen=True, repr=False)

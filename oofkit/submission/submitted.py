@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from oofkit.display import Block, Command, Result, number
-from oofkit.errors import count, few
+from oofkit.errors import count
 from oofkit.layout import Form
 from oofkit.metrics import Metric
 from oofkit.progress import note
-from oofkit.store import Entry, Listing, Store
+from oofkit.store import Store
 from oofkit.submission.building import write
+from oofkit.submission.cautions import cautions
 from oofkit.submission.choosing import ModelRef, default_model, named_model
 from oofkit.submission.records import Record, keep
 
@@ -56,7 +57,7 @@ def submit(
     record = Record(name=name, hash=digest, metric=metric.name, score=score, file=str(path))
     keep(store, record)
     message = record.label + ("" if score is None else f" CV {number(score)}")
-    notes = (*written.steps, *_cautions(listing, entry))
+    notes = (*written.steps, *cautions(listing, entry))
     command = kaggle_line(slug, path, message)
     return Submitted(
         name, digest, path, written.rows, written.form, metric.name, score, notes, command
@@ -71,38 +72,20 @@ def kaggle_line(slug: str | None, path: Path, message: str) -> str:
     """
     plain = re.sub(r"[^\w@.,+ -]", "_", message)
     return (
-        f"kaggle competitions submit -c {_quoted(slug or 'COMPETITION')} -f {_quoted(str(path))} "
+        f"kaggle competitions submit -c {quoted(slug or 'COMPETITION')} -f {quoted(str(path))} "
         f'-m "{plain}"'
     )
 
 
-def next_steps(command: str, name: str) -> list[Block]:
-    return [
-        "Upload it, then note its leaderboard score:",
-        Command(command),
-        Command(f"oofkit note {_quoted(name)} --lb SCORE"),
-    ]
+def next_steps(command: str, name: str | None) -> list[Block]:
+    """``name`` is None for a submission of which no record is kept."""
+    upload: list[Block] = ["Upload it:", Command(command)]
+    if name is None:
+        return upload
+    return [*upload, "Then note its score:", Command(f"oofkit note {quoted(name)} --lb SCORE")]
 
 
-def _quoted(word: str) -> str:
-    quoted = shlex.quote(word)
+def quoted(word: str) -> str:
+    safe = shlex.quote(word)
     # Single quotes mean nothing to cmd.exe, and no name on Windows has a double one.
-    return f'"{word}"' if os.name == "nt" and quoted != word else quoted
-
-
-def _cautions(listing: Listing, entry: Entry) -> list[str]:
-    meta, cautions = entry.meta, []
-    if meta.fold_status == "different":
-        cautions.append("It rests on other folds than ours, so its CV score may be too good.")
-    if not meta.is_ensemble or entry.superseded:
-        return cautions
-    newer = [
-        other.name
-        for other in listing.current
-        if not other.meta.is_ensemble and other.meta.created > meta.created
-    ]
-    if listing.is_stale(entry):
-        cautions.append("It is stale: a member has changed since. `oofkit combine` renews it.")
-    elif newer:
-        cautions.append(f"It is older than {few(newer)}. `oofkit combine` renews it.")
-    return cautions
+    return f'"{word}"' if os.name == "nt" and safe != word else safe
