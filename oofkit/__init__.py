@@ -7,12 +7,22 @@ from oofkit.errors import OofkitError
 
 if TYPE_CHECKING:
     from oofkit.competition import Competition, init, load
+    from oofkit.competition.sharing import pull
     from oofkit.features.counts import CountEncoder
     from oofkit.features.target import TargetEncoder
     from oofkit.submission.averaging import average
 
 __version__ = "0.1.0"
-__all__ = ["Competition", "CountEncoder", "OofkitError", "TargetEncoder", "average", "init", "load"]
+__all__ = [
+    "Competition",
+    "CountEncoder",
+    "OofkitError",
+    "TargetEncoder",
+    "average",
+    "init",
+    "load",
+    "pull",
+]
 
 _HOMES = {
     "Competition": "competition",
@@ -21,6 +31,7 @@ _HOMES = {
     "average": "submission.averaging",
     "init": "competition",
     "load": "competition",
+    "pull": "competition.sharing",
 }
 
 

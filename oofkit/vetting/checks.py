@@ -4,10 +4,9 @@ from collections.abc import Callable, Iterable
 from typing import TypeAlias
 
 from oofkit.folds import Folds
-from oofkit.store import Matrices
 from oofkit.vetting import agreement, copies, direction, fold_faults, leaks, scales
 from oofkit.vetting.findings import Finding, Suspicion, Weight
-from oofkit.vetting.panel import Candidate, Panel
+from oofkit.vetting.panel import Candidate, Members, Panel
 
 Check: TypeAlias = Callable[[Panel, list[Candidate]], Iterable[tuple[Candidate, Suspicion]]]
 
@@ -39,7 +38,7 @@ _CHECKS: tuple[Check, ...] = (
 )
 
 
-def vet(folds: Folds, matrices: Matrices) -> list[Finding]:
+def vet(folds: Folds, matrices: Members) -> list[Finding]:
     """The faults in some members, each judged against the labels and against the others.
 
     The result does not depend on the order of the members or of the rows.

@@ -33,7 +33,7 @@ def duplicates(panel: Panel, members: list[Candidate]) -> Iterator[tuple[Candida
             ("test", member.test, panel.matrices.test),
         ):
             first = first_with.setdefault((part, zlib.crc32(side.values[:2000].tobytes())), member)
-            if first is not member and np.array_equal(whole[first.index], whole[member.index]):
+            if first is not member and _equal(whole[first.index], whole[member.index]):
                 twins[part] = first.name
         if len(twins) == 2 and len(set(twins.values())) == 1:
             evidence = f"its predictions equal those of {twins['test']}"
@@ -69,6 +69,10 @@ def hard_labels(panel: Panel, members: list[Candidate]) -> Iterator[tuple[Candid
         weight = Weight.LIKELY if has_soft and not votes else Weight.DOUBT
         part = "predictions" if oof and test else f"{'out-of-fold' if oof else 'test'} predictions"
         yield member, Suspicion("labels", weight, f"its {part} take only two values")
+
+
+def _equal(first: Floats, second: Floats) -> bool:
+    return np.array_equal(first.astype(np.float32), second.astype(np.float32))
 
 
 def _is_constant(values: Floats) -> bool:

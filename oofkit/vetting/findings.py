@@ -3,8 +3,18 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from oofkit.errors import OofkitError
+
 # Each code's likely cause, and its fix.
 CODES = {
+    "missing-rows": (
+        "Rows were dropped or added before training, or the file is for other data.",
+        "Predict every row once. If its id column only counts the rows, give --id none.",
+    ),
+    "swapped": (
+        "The two files were saved or given under each other's names.",
+        "Check which is which, and give them as `oofkit add OOF --test TEST`.",
+    ),
     "constant": (
         "The array was never filled, or the model learned nothing.",
         "Check that the loop writes its predictions, and train again.",
@@ -61,8 +71,8 @@ CODES = {
         "Predict each row with a model that never saw its label.",
     ),
     "other-folds": (
-        "It was made on other folds, so the ensemble's score may be a little optimistic.",
-        "Have it trained again on this store's folds.",
+        "Stacking across different folds leaks labels, so the ensemble's score is optimistic.",
+        "Have it trained again on this store's folds, or add it with --other-folds.",
     ),
 }
 
@@ -86,6 +96,15 @@ class Finding:
     @property
     def reason(self) -> str:
         return f"{self.code}: {self.evidence}"
+
+
+class FaultError(OofkitError):
+    """A finding that keeps a file from being read as a model at all."""
+
+    def __init__(self, code: str, evidence: str) -> None:
+        self.code, self.evidence = code, evidence
+        finding = Finding.of("", code, True, evidence)
+        super().__init__(f"{evidence}. {finding.cause} {finding.fix} See {finding.anchor}")
 
 
 class Weight(Enum):

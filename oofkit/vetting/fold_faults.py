@@ -14,7 +14,7 @@ def empty(panel: Panel, member: Candidate) -> Suspicion | None:
     values = member.oof.values
     if (values == 0).mean() < 0.03:
         return None
-    zero = ~values.any(axis=1)
+    zero = np.asarray(~values.any(axis=1))
     shares = panel.fold_means(zero[:, None].astype(np.float32))[:, 0]
     if shares.max() == 1 and shares.min() < 0.5 and not (panel.folds_differ and shares.min()):
         return Suspicion("empty-fold", Weight.LIKELY, f"fold {shares.argmax()} is all zeros")

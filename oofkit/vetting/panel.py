@@ -1,13 +1,15 @@
 """The members on a sample of rows, with the statistics that the checks share."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 
 from oofkit.arrays import Array, Floats, Ints
 from oofkit.folds import Folds
-from oofkit.store import Matrices
+from oofkit.store import Entry
 
 # A fault that matters shows in this many numbers, so vetting costs the same on any size of data.
 _ALL_CELLS = 3_000_000
@@ -15,6 +17,17 @@ _MEMBER_CELLS = (8_000, 100_000)
 _FEWEST_ROWS = 3_000
 _ROWS_PER_FOLD = 20  # below this, a fold has no statistics of its own
 TINY = 1e-30
+
+
+class Members(Protocol):
+    """Models with their predictions, as in :class:`oofkit.store.Matrices`."""
+
+    @property
+    def entries(self) -> Sequence[Entry]: ...
+    @property
+    def oof(self) -> Floats | Sequence[Floats]: ...
+    @property
+    def test(self) -> Floats | Sequence[Floats]: ...
 
 
 @dataclass(frozen=True)
@@ -67,7 +80,7 @@ class Candidate:
 class Panel:
     """Everything that the checks look at. The sample depends on ids, not on the order of rows."""
 
-    def __init__(self, folds: Folds, matrices: Matrices) -> None:
+    def __init__(self, folds: Folds, matrices: Members) -> None:
         self.folds, self.task, self.matrices = folds, folds.task, matrices
         cells = int(np.clip(_ALL_CELLS // len(matrices.entries), *_MEMBER_CELLS))
         wanted = max(cells // self.task.width, _FEWEST_ROWS)
@@ -83,8 +96,8 @@ class Panel:
                 entry.meta.kind,
                 bool(entry.meta.estimator) or entry.meta.is_ensemble,
                 entry.meta.is_ensemble,
-                Side(matrices.oof[index].take(oof_rows, axis=0)),
-                Side(matrices.test[index].take(test_rows, axis=0)),
+                _sample(matrices.oof[index], oof_rows, entry.meta.kind),
+                _sample(matrices.test[index], test_rows, entry.meta.kind),
             )
             for index, entry in enumerate(matrices.entries)
         ]
@@ -122,7 +135,8 @@ class Panel:
 
     @cached_property
     def _fold_sizes(self) -> Floats:
-        return self.in_fold.sum(axis=1)[:, None]
+        sizes: Floats = self.in_fold.sum(axis=1)[:, None]
+        return sizes
 
     @cached_property
     def shapes(self) -> tuple[Floats, Floats]:
@@ -183,6 +197,13 @@ class Panel:
         flat = (values - np.dot(self.in_fold.T, self.fold_means(values))).ravel()
         spread = max(float(np.sqrt(flat @ flat / len(flat))), 1e-6)
         return flat / spread, spread
+
+
+def _sample(values: Floats, rows: Ints, kind: str) -> Side:
+    sample = values.take(rows, axis=0).astype(np.float32, copy=False)
+    if kind == "rank" and len(sample):  # each table's ranks may run up to its own length
+        sample = sample / np.float32(np.abs(sample).max() or 1)
+    return Side(sample)
 
 
 def _thinned(rows: Ints, wanted: int) -> Ints:

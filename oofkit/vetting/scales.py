@@ -100,11 +100,17 @@ def _transformed(member: Candidate) -> str:
         for name, undo in _UNDO.items() if off > 1.5 else ():
             if _distance(member.oof, Side(undo(test.astype(np.float64)))) < min(off / 5, 0.7):
                 return f"the test column is on {name} scale"
-    if len(test) >= 300:
-        uneven = sorted(_unevenness(part[:: 1 + len(part) // 4000, 0]) for part in (oof, test))
-        if uneven[0] < 0.012 and uneven[1] > 0.1:
-            return "only one of them is ranks"
+    ranked = looks_ranked(oof) or looks_ranked(test)
+    if ranked and max(_unevenness(oof), _unevenness(test)) > 0.06:
+        return "only one of them is ranks"
     return ""
+
+
+def looks_ranked(values: Floats) -> bool:
+    """Whether predictions are spread as evenly as only ranks are."""
+    return len(values) >= 100 and _unevenness(values) < min(
+        0.012, 0.2 * len(values) ** -0.5 + 0.008
+    )
 
 
 def _within_unit(values: Floats) -> bool:
@@ -113,7 +119,9 @@ def _within_unit(values: Floats) -> bool:
 
 def _unevenness(values: Floats) -> float:
     """The mean distance of sorted values from evenly spaced ones, as a share of their range."""
-    ordered = np.sort(values).astype(np.float64)
+    ordered = np.sort(values[:: 1 + len(values) // 10_000, 0]).astype(np.float64)
+    if not np.isfinite(ordered[[0, -1]]).all() or ordered[0] == ordered[-1]:
+        return 1.0
     even = np.linspace(ordered[0], ordered[-1], len(ordered))
     return float(np.abs(ordered - even).mean() / (ordered[-1] - ordered[0] + TINY))
 

@@ -1,0 +1,1 @@
+"""Other people's models: taking in their files, checking them, and exchanging stores."""
