@@ -1,7 +1,107 @@
-"""The default combiner."""
+"""The default combiner: a linear stacker that is only as flexible as the evidence allows.
 
-from oofkit.combining.linear import Linear
+Three models are nested: the plain mean; weights that are not negative; and weights of either sign
+with a second view of each member. Every choice among them is made within one fit, from its own
+rows. None is made by cross-validation, which on shared folds rewards flexibility for itself.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+
+from oofkit import threads
+from oofkit.arrays import Floats
+from oofkit.combining import newton
+from oofkit.combining.fixed import consensus
+from oofkit.combining.level import Blend, Level, Rows
+from oofkit.combining.likelihood import Likelihood
+from oofkit.combining.linear import Linear, blend_of
+from oofkit.combining.newton import Point, Prior
+from oofkit.combining.spaces import Space
+from oofkit.metrics import Metric
+
+_CELLS_FOR_TWO_VIEWS = 25_000_000  # beyond this, the copy would cost more than it is worth
+_SPREADS = 2.0 ** np.arange(-3, 3)  # times the linear stacker's
+_SPREAD_DOUBT = 0.5  # how far, in logarithms, the spread is expected to be from that
+_SECOND_SPREADS = 2.0 ** np.arange(-4, 5, 2)
+_SECOND_DOUBT = 1.5
+_ROWS_PER_MEMBER = 50
+_SIMPLE = Linear(spread=0.4, negative=False)
 
 
-def Auto() -> Linear:
-    return Linear(negative=False)
+class Auto:
+    def space(self, metric: Metric, oof: Floats) -> Space:
+        if len(oof) == 1:
+            return Space()
+        space = Linear().space(metric, oof)
+        return space.with_second_view(oof) if oof.size <= _CELLS_FOR_TWO_VIEWS else space
+
+    def fit(self, level: Level, fits: Sequence[Rows]) -> list[Blend]:
+        if level.members == 1:
+            return [consensus(level)] * len(fits)
+        likelihood, every = Likelihood(level, fits), range(len(fits))
+        priors = [Linear().prior(likelihood, fit) for fit in every]
+        points = newton.minimise(likelihood, priors, newton.begin(likelihood))
+        priors = threads.each(lambda fit: _likeliest_prior(likelihood, fit, points[fit]), every)
+        points = newton.minimise(likelihood, priors, points)
+
+        def settle(fit: int) -> Blend:
+            if not _has_skill(likelihood, fit):
+                return consensus(level)
+            return blend_of(level, _toward_simple(likelihood, fit, points[fit], priors[fit]))
+
+        return threads.each(settle, every)
+
+
+def _likeliest_prior(likelihood: Likelihood, fit: int, point: Point) -> Prior:
+    """The penalty with the most evidence, by Laplace's approximation around ``point``."""
+    usual, best = Linear(), []
+    seconds = _SECOND_SPREADS if likelihood.level.space.views > 1 else [1.0]
+    for first, second in product(_SPREADS, seconds):
+        method = replace(usual, spread=usual.spread * first, second=usual.second * second)
+        prior = method.prior(likelihood, fit)
+        before, after = (np.linalg.slogdet(prior.precision + h)[1] for h in (0, point.hessian))
+        evidence = point.step(prior)[1] - prior.cost(point.beta) + (before - after) / 2
+        doubt = (np.log(first) / _SPREAD_DOUBT) ** 2 + (np.log(second) / _SECOND_DOUBT) ** 2
+        best.append((evidence - doubt / 2, method))
+    return max(best, key=lambda pair: pair[0])[1].prior(likelihood, fit)
+
+
+def _toward_simple(likelihood: Likelihood, fit: int, point: Point, prior: Prior) -> Floats:
+    """James and Stein's rule: go from the simple model toward the flexible one by the share of
+    their difference that chance does not explain."""
+    members, features = likelihood.level.members, likelihood.features
+    simple = _SIMPLE.prior(likelihood, fit)
+    kept = np.r_[:members, features : len(point.beta)]
+    beta = np.zeros(len(point.beta))
+    curvature = (point.hessian + simple.precision)[np.ix_(kept, kept)]
+    slope = point.gradient - point.hessian @ point.beta + simple.slope(beta)
+    lowest = np.where(simple.positive[kept], 0, -np.inf)
+    beta[kept] = newton.bounded_minimum(curvature, slope[kept], lowest)
+
+    freedom = np.linalg.solve(point.hessian + prior.precision, point.hessian).diagonal()
+    chance = freedom[:features][beta[:features] == 0].sum()
+    # Members saw the labels of the other folds, which can double what chance alone achieves.
+    chance *= 1 + min(1.0, _ROWS_PER_MEMBER * members / len(likelihood.fits[fit]))
+    difference = point.beta - beta
+    found = float(difference @ point.hessian @ difference)
+    return beta + (1 - chance / found) * difference if 0 < chance < found else beta
+
+
+def _has_skill(likelihood: Likelihood, fit: int) -> bool:
+    """Whether any member follows the labels more closely than the luckiest useless one would."""
+    level, rows = likelihood.level, likelihood.fits[fit].index
+
+    def centred(values: Floats) -> Floats:
+        values = values.take(rows, axis=1)
+        return (values - values.mean(axis=1, keepdims=True)).ravel().astype(np.float64)
+
+    target = centred(level.target)
+    luckiest = 2 * (2 * np.log(level.members) + 2)  # a squared z-score, with its variance doubled
+    for member in np.argsort(-likelihood.start[fit, : level.members], kind="stable"):
+        pred = centred(level.values[member])
+        if len(pred) * (pred @ target) ** 2 > luckiest * (pred @ pred) * (target @ target):
+            return True
+    return False

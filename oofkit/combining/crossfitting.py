@@ -78,9 +78,9 @@ def fit_ensemble(
 
 
 def encoded(space: Space, members: Floats, order: Ints | None = None) -> Floats:
-    """``(members * views, width, rows)``, in the memory of ``members`` if there is one view."""
+    """``(views * members, width, rows)``, in the memory of ``members`` if there is one view."""
     count, rows, width = members.shape
-    shape = (count, space.views, width, rows)
+    shape = (space.views * count, width, rows)
     values = members.reshape(shape) if space.views == 1 else np.empty(shape, members.dtype)
 
     def encode(index: int) -> None:
@@ -88,21 +88,25 @@ def encoded(space: Space, members: Floats, order: Ints | None = None) -> Floats:
         values[index] = space.encode(np.ascontiguousarray(member.T))
 
     threads.each(encode, range(count))
-    return values.reshape(count * space.views, width, rows)
+    space.add_second_views(values)
+    return values
 
 
 def _calibrate(level: Level, raw: dict[int, Floats], rows: Rows) -> dict[int, Calibration]:
     """Put each member that is a margin on the task's scale, as these rows alone suggest."""
     task: Task = level.metric.task
-    sample, views = rows.thinned(_CALIBRATION_CELLS // task.width + 1000), level.space.views
+    sample = rows.thinned(_CALIBRATION_CELLS // task.width + 1000)
 
     def calibrate(index: int) -> Calibration:
         calibration = Calibration.fit(task, level.truth[sample], raw[index][sample])
         scaled = np.ascontiguousarray(calibration.apply(task, raw[index]).T)
-        level.values[index * views : (index + 1) * views] = level.space.encode(scaled)
+        level.values[index] = level.space.encode(scaled)
         return calibration
 
-    return dict(zip(raw, threads.each(calibrate, raw), strict=True))
+    calibrations = dict(zip(raw, threads.each(calibrate, raw), strict=True))
+    if calibrations:
+        level.space.add_second_views(level.values)
+    return calibrations
 
 
 def _fit(method: Method, level: Level, fits: Sequence[Rows]) -> list[Fitted]:
@@ -117,5 +121,4 @@ def _fit(method: Method, level: Level, fits: Sequence[Rows]) -> list[Fitted]:
 def _member_weights(fitted: Sequence[Fitted], members: int) -> Floats | None:
     if not all(isinstance(model, Blend) for model in fitted):
         return None
-    weights: Floats = np.array([model.weights for model in fitted])
-    return weights.reshape(len(fitted), members, -1).sum(axis=2)
+    return np.array([model.weights for model in fitted])[:, :members]

@@ -39,9 +39,8 @@ def consensus(level: Level) -> Blend:
 
     It is the mean of the members that lie near the others, so that a wild one does no harm.
     """
-    views = level.space.views
-    members = level.values[::views, :, :: max(len(level.truth) // 2000, 1)]
+    members = level.values[: level.members, :, :: max(len(level.truth) // 2000, 1)]
     distance = np.abs(members - np.median(members, axis=0)).mean(axis=(1, 2))
     weights = np.zeros(len(level.values))
-    weights[::views] = distance <= _OUTLYING * np.median(distance)
+    weights[: level.members] = distance <= _OUTLYING * np.median(distance)
     return Blend(level.metric, level.space, weights / weights.sum())

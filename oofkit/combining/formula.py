@@ -17,7 +17,7 @@ from oofkit.task import PredictionKind, Task
 
 
 class Term(BaseModel):
-    """One member's part: a weight for each view, after a calibration if it is a margin or a rank."""
+    """A member's weight in each view, after a calibration if it is a margin or a rank."""
 
     weights: tuple[float, ...] = ()
     kind: PredictionKind
@@ -41,7 +41,7 @@ class Formula(BaseModel):
     ) -> "Formula":
         """With the members at the positions ``used`` only."""
         blend = ensemble.fitted if isinstance(ensemble.fitted, Blend) else None
-        views = blend.weights.reshape(len(kinds), -1) if blend else np.empty((len(kinds), 0))
+        views = blend.weights.reshape(-1, len(kinds)).T if blend else np.empty((len(kinds), 0))
         if blend and blend.intercept is not None:
             known["intercept"] = blend.intercept.tolist()
         if ensemble.fold_weights is not None:
@@ -79,6 +79,6 @@ def apply_ensemble(
     if formula.method == "stacker":
         pred: Floats = stacker.predict(values, features)
         return pred
-    weights = np.concatenate([term.weights for term in formula.terms])
+    weights = np.array([term.weights for term in formula.terms]).T.ravel()
     intercept = None if formula.intercept is None else np.array(formula.intercept)
     return formula.space.decode(task, weighted_sum(values, weights, intercept))

@@ -67,7 +67,7 @@ class Schedule:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Level:
-    """Encoded members ``(members * views, width, rows)``, with the labels of those rows.
+    """Encoded members ``(views * members, width, rows)``, with the labels of those rows.
 
     ``source`` is each row's position among the competition's validated rows.
     """
@@ -89,7 +89,7 @@ class Level:
         if task.kind == "multiclass":
             return (np.arange(task.width)[:, None] == y).astype(self.values.dtype)
         columns = y.reshape(len(y), -1).T.astype(np.float64)
-        columns = columns if task.is_classification else self.space.encode(columns)[0]
+        columns = columns if task.is_classification else self.space.encode(columns)
         return np.ascontiguousarray(columns, self.values.dtype)
 
 

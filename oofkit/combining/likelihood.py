@@ -64,13 +64,13 @@ class Likelihood:
     def _trial(self, fit: int) -> tuple[Floats, float]:
         """A start that no wild member can spoil, and the size of its errors."""
         rows = self.fits[fit].thinned(max(_TRIAL_CELLS // self.width, 500))
-        views, weight = self.level.space.views, self.weight[fit, rows]
-        members = self.level.values[::views].take(rows, axis=2).transpose(1, 0, 2)
+        weight = self.weight[fit, rows]
+        members = self.level.values[: self.level.members].take(rows, axis=2).transpose(1, 0, 2)
         target = self.level.target[:, rows].astype(np.float64)
         losses = self.loss.slope(members, target[:, None], np.ones(1))[0] @ weight
         best = losses.argsort(kind="stable")[: max(len(losses) // 4, 1)]
         start = np.zeros(self.features + self.width)
-        start[best * views] = 1 / len(best)
+        start[best] = 1 / len(best)
         scale = self.loss.scale(members[:, best].mean(axis=1) - target, weight)
         # A perfect member must not make the loss steeper than the arithmetic can follow.
         least = float(np.finfo(members.dtype).eps ** 0.3 * np.sqrt(np.mean(target**2))) / 10

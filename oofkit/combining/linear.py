@@ -13,20 +13,28 @@ from oofkit.combining.newton import Prior
 from oofkit.combining.spaces import Space
 from oofkit.metrics import Metric
 
-_SUM_SPREAD = 0.5
-_INTERCEPT_SPREAD = 0.3
+_SUM_SPREAD = 0.3
+_INTERCEPT_SPREAD = 0.3  # in logits, or in typical errors
 
 
 @dataclass(frozen=True)
 class Linear:
-    """``spread`` is how far a weight is expected to lie from the others, among ten members."""
+    """``spread`` is how far a weight is expected to lie from the others, among ten members.
 
-    spread: float = 0.1
+    ``second`` is how far from zero the weight of a second view is, where the space has them.
+    """
+
+    spread: float = 0.25
+    second: float = 0.05
     negative: bool = True
-    floors: tuple[float, ...] = ()
 
     def space(self, metric: Metric, oof: Floats) -> Space:
-        return replace(centred(Space.of_loss(metric), metric, oof), floors=self.floors)
+        space = Space.of_loss(metric)
+        if metric.task.is_classification:
+            return space
+        means = [space.encode(member.T).mean(axis=1, dtype=np.float64) for member in oof]
+        # Rounded, so that the order of the rows cannot show in it.
+        return replace(space, centre=tuple(np.median(means, axis=0).astype(np.float32).tolist()))
 
     def fit(self, level: Level, fits: Sequence[Rows]) -> list[Blend]:
         likelihood = Likelihood(level, fits)
@@ -36,23 +44,17 @@ class Linear:
 
     def prior(self, likelihood: Likelihood, fit: int) -> Prior:
         """Weights are drawn toward each other, and only loosely toward a sum of 1."""
-        count, width = likelihood.features, likelihood.width
-        precision = (
-            np.eye(count + width) / (_INTERCEPT_SPREAD * float(likelihood.scale[fit, 0])) ** 2
+        count, features = likelihood.level.members, likelihood.features
+        spreads = np.full(
+            features + likelihood.width, _INTERCEPT_SPREAD * likelihood.scale[fit, 0], float
         )
+        spreads[:features] = self.second * np.sqrt(10 / count)
+        precision = np.diag(spreads**-2)
         alike = (np.eye(count) - 1 / count) * (count / 10) / self.spread**2
         precision[:count, :count] = alike + 1 / _SUM_SPREAD**2
-        is_weight = np.arange(count + width) < count
-        return Prior(is_weight / count, precision, is_weight & (not self.negative))
+        is_member = np.arange(len(spreads)) < count
+        return Prior(is_member / count, precision, is_member & (not self.negative))
 
 
 def blend_of(level: Level, beta: Floats) -> Blend:
     return Blend(level.metric, level.space, *np.split(beta, [len(level.values)]))
-
-
-def centred(space: Space, metric: Metric, oof: Floats) -> Space:
-    """The space, centred for a numeric target on what the typical member predicts."""
-    if metric.task.is_classification:
-        return space
-    middles = [(lambda x: x.mean(axis=1, dtype=np.float64))(space.encode(m.T)[0]) for m in oof]
-    return replace(space, centre=tuple(np.median(middles, axis=0).astype(np.float32).tolist()))

@@ -1,4 +1,4 @@
-"""Minimising a likelihood plus a quadratic penalty, with some coefficients kept from going negative."""
+"""Minimising a likelihood plus a quadratic penalty, where some coefficients must stay positive."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -50,17 +50,21 @@ def bounded_minimum(curvature: Floats, slope: Floats, lowest: Floats) -> Floats:
     # Exact copies of a member leave the curvature singular, to within its rounding.
     curvature = curvature + np.diag(1e-11 * curvature.diagonal())
     x = np.maximum(lowest, 0.0)
-    held = x == lowest
+    held, has_begun = np.zeros(len(x), bool), False
     for _ in range(10 * len(x) + 10):
         free, goal = ~held, x.copy()
         pull = slope[free] + curvature[np.ix_(free, held)] @ x[held]
         goal[free] = -np.linalg.solve(curvature[np.ix_(free, free)], pull)
+        if (goal < lowest).any() and not has_begun:  # a quick guess at what ends up held
+            held |= goal < lowest
+            x[held] = lowest[held]
+            continue
         if (goal < lowest).any():  # go as far as the bounds allow, and hold what stops us
             room = np.where(goal < lowest, (x - lowest) / np.maximum(x - goal, 1e-300), np.inf)
             held |= room <= room.min()
             x = np.where(held, lowest, np.maximum(x + room.min() * (goal - x), lowest))
             continue
-        x = goal
+        x, has_begun = goal, True
         wish = np.where(held, -(slope + curvature @ x) / np.sqrt(curvature.diagonal()), 0.0)
         if wish.max() < 1e-7:
             break
