@@ -72,7 +72,7 @@ class Sharing(Workspace):
                 "Give files or folders, or one OOF file with its --test file. In Python, a pair "
                 "is `comp.add(NAME, oof=..., test=...)`."
             )
-        home = Home(self.store.folds, lambda: self.folds)
+        home = Home(self.store.folds, self.id, lambda: self.folds)
         return adding.add(items, self.store, home, self.metric, Options.of(name=name, **options))
 
     def check(self) -> "Checked":

@@ -68,18 +68,22 @@ class Added(Result):
     def blocks(self) -> list[Block]:
         blocks: list[Block] = []
         if self.added:
-            rows = [(m.name, m.score, m.folds, m.source) for m in self.added]
+            above = ["", *(model.source for model in self.added)]
+            rows = [
+                (m.name, m.score, m.folds, "the same" if m.source == source else m.source)
+                for m, source in zip(self.added, above, strict=False)
+            ]
             blocks += [f"Added {count(len(rows), 'model')}."]
             blocks += [Table(("model", self.metric, "folds", "OOF + test"), rows)]
         if self.present:
             blocks += [f"Already in the store: {few(self.present.values(), 20)}."]
-        blocks += reasons_blocks("Skipped", self.skipped) + reasons_blocks("Refused", self.refused)
+        blocks += [*listed("Skipped", self.skipped), *listed("Refused", self.refused)]
         blocks += findings_blocks([f for f in self.findings if f.member in self.names])
         blocks += [self.blind_spots] if self.blind_spots and self.added else []
         return [*blocks, "Next:", Command("oofkit combine")]
 
 
-def reasons_blocks(title: str, reasons: Mapping[str, str]) -> list[Block]:
+def listed(title: str, reasons: Mapping[str, str]) -> list[str]:
     """Names under a title, with each reason given once."""
     names = defaultdict(list)
     for name, reason in reasons.items():

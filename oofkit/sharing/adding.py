@@ -6,10 +6,10 @@ from functools import partial
 from pathlib import Path
 
 from oofkit import threads
-from oofkit.errors import OofkitError, count, few
+from oofkit.errors import OofkitError, few
 from oofkit.metrics import Metric, evaluate, score_of
 from oofkit.progress import track
-from oofkit.sharing.added import Added, Model
+from oofkit.sharing.added import Added, Model, listed
 from oofkit.sharing.building import build, fold_status
 from oofkit.sharing.checking import vet_newcomers
 from oofkit.sharing.gathering import Item, gather
@@ -85,7 +85,8 @@ def _of_pair(
 
 
 def _described(half: Half) -> str:
-    column = "" if half.alone and half.block.how == "0" else f" [{half.block.how}]"
+    """Where a file holds several models, their names say which column each was."""
+    column = f" [{half.block.how}]" if half.alone and half.block.how != "0" else ""
     return f"{half.origin.label}{column} {'by id' if half.by_id else 'in row order'}"
 
 
@@ -185,6 +186,5 @@ def _nothing(refused: dict[str, OofkitError], skipped: dict[str, str]) -> Oofkit
             f"Found no predictions, only {seen}. Give CSV, Parquet, .npy or .npz files, or name a "
             "pair with `oofkit add OOF --test TEST`."
         )
-    lines = [f"- {name}: {error}" for name, error in list(refused.items())[:10]]
-    more = [f"And {count(len(refused) - 10, 'other')}."] if len(refused) > 10 else []
-    return OofkitError("\n".join(["Nothing was added.", *lines, *more]))
+    reasons = {name: str(error) for name, error in refused.items()}
+    return OofkitError(listed("Nothing was added", reasons)[0])

@@ -13,7 +13,7 @@ from oofkit.display import Block, Command, Result
 from oofkit.errors import OofkitError, count, few
 from oofkit.folds import Folds
 from oofkit.progress import track
-from oofkit.sharing.added import reasons_blocks
+from oofkit.sharing.added import listed
 from oofkit.sharing.remote import FOLDS, HASH_DIGITS, Remote, RemoteFile, key_of
 from oofkit.store import Artifact, Entry, Store
 from oofkit.store.fingerprints import fingerprints
@@ -50,7 +50,7 @@ class Exchanged(Result):
         names = f": {few(self.moved, 20)}" if self.moved else ""
         both = f" Both sides already had {count(self.present, 'model')}." if self.present else ""
         blocks: list[Block] = [f"{verb} {what} {side} {self.url}{names}.{both}"]
-        blocks += reasons_blocks("Refused", self.refused)
+        blocks += listed("Refused", self.refused)
         if self.direction == "push":
             return [*blocks, "Teammates get them with:", Command(f"oofkit pull {self.url}")]
         return [*blocks, "Next:", Command("oofkit combine")]

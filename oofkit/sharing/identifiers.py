@@ -9,18 +9,20 @@ import pyarrow.compute as pc
 from oofkit import ids
 from oofkit.errors import OofkitError
 from oofkit.folds import Folds
+from oofkit.sharing.options import Home
 from oofkit.tables import Table, column_key
 
 _INDEX_NAMES = ("index", "idx", "row", "rowid", "rownum", "level0", "id")
 _HEAD = 50
 
 
-def id_spec(table: Table, folds: Folds, given: str | None) -> str | None:
+def id_spec(table: Table, home: Home, given: str | None) -> str | None:
     """The id column: the one named, the competition's, or one that holds our ids."""
     if given is not None:
         return None if given.casefold() == "none" and not table.find(given) else given
-    names = [] if folds.layout.id is None else [folds.layout.id, "id"]
-    named = next(filter(None, map(table.find, names)), None)
+    folds = home.folds
+    specs = [home.id, folds.layout.id, "id"] if home.id else [folds.layout.id]
+    named = next((spec for spec in specs if table.has_ids(spec)), None)
     others = [name for name in table.names if name not in index_columns(table)]
     if named or len(others) < 2:  # a lone column of ranks would pass for ids
         return named

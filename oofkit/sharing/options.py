@@ -39,7 +39,8 @@ class Options:
 
 @dataclass(frozen=True)
 class Home:
-    """The store's folds, and the same in the order of the user's data, which is read if needed."""
+    """The store's folds, and what the user's own data says: its ids, and its order of rows."""
 
     folds: Folds
+    id: str | None
     in_data_order: Callable[[], Folds]

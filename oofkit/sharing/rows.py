@@ -41,14 +41,14 @@ class Placed:
 def place(table: Table, said: Part | None, home: Home, id: str | None) -> list[Placed]:
     """The one part that a table holds, or both. ``said`` is what its name claims."""
     folds = home.folds
-    spec = id_spec(table, folds, id)
+    spec = id_spec(table, home, id)
     halves = _split(table, folds, spec)
     if halves:
         return [_place(half, part, home, spec, id) for part, half in halves.items()]
     if spec is None or id is None:
         for rows in _sizes(folds, "oof") | _sizes(folds, "test"):
             table = table.with_rows(rows)
-        spec = id_spec(table, folds, id)
+        spec = id_spec(table, home, id)
     return [_place(table, said, home, spec, id)]
 
 

@@ -2,7 +2,19 @@ import os
 import secrets
 from pathlib import Path
 
+import fsspec
 import pytest
+from fsspec.implementations.local import LocalFileSystem
+
+
+class Drive(LocalFileSystem):
+    """Storage that oofkit knows nothing about, with folders and renames as SFTP has them."""
+
+    protocol = "drive"
+
+    @classmethod
+    def _strip_protocol(cls, path):
+        return super()._strip_protocol(str(path).removeprefix("drive://"))
 
 
 @pytest.fixture(scope="session")
@@ -40,11 +52,12 @@ def s3(s3_server, monkeypatch):
     return f"s3://{bucket}/comp"
 
 
-@pytest.fixture(params=["folder", "memory", pytest.param("s3", marks=pytest.mark.slow)])
+@pytest.fixture(params=["folder", "drive", pytest.param("s3", marks=pytest.mark.slow)])
 def url(request):
     """Each kind of storage that uploads in its own way."""
     if request.param == "s3":
         return request.getfixturevalue("s3")
-    if request.param == "memory":
-        return f"memory://{secrets.token_hex(4)}/comp"
+    if request.param == "drive":
+        fsspec.register_implementation("drive", Drive, clobber=True)
+        return f"drive://{Path('drive').resolve().as_posix()}"
     return str(Path("shared [drive]").resolve())

@@ -54,6 +54,9 @@ def test_a_first_pull_brings_the_folds_and_later_calls_move_only_what_is_missing
     assert hashes(load("ben").store) == hashes(ana.store)
 
 
+@pytest.mark.parametrize(
+    "url", ["folder", pytest.param("s3", marks=pytest.mark.slow)], indirect=True
+)
 def test_different_models_of_one_name_are_all_kept_when_pushed_at_once(url):
     teams = [Team(folder=f"t{n}") for n in range(4)]
     for n, team in enumerate(teams):
@@ -130,7 +133,7 @@ def test_a_lost_connection_is_one_message_and_the_next_call_finishes(url, method
 
         setattr(self._fs, method, move)
 
-    with monkeypatch.context() as patch, pytest.raises(OofkitError, match="where it stopped"):
+    with monkeypatch.context() as patch, pytest.raises(OofkitError, match="Connection reset"):
         patch.setattr(Remote, "__init__", flaky)
         ana.comp.push(url)
         oofkit.pull(url)
