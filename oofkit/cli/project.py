@@ -12,7 +12,7 @@ from oofkit.cli.frame import Json, MetricName, StoreDir, app, show
 
 Data = Annotated[
     Path | None,
-    typer.Argument(metavar="[DATA]", help="A folder or zip.  [default: as in oofkit.toml]"),
+    typer.Argument(metavar="DATA", help="A folder or zip.  [default: as in oofkit.toml]"),
 ]
 
 
@@ -32,7 +32,7 @@ _OPTIONS = {
     "folds": _option(int, "K", "The number of folds.  [default: 5]"),
     "repeats": _option(int, "N", "How often to draw the folds.  [default: 1]"),
     "seed": _option(int, "N", "The seed of the folds.  [default: 42]"),
-    "group": _option(str, "COL", "Keep rows with the same value, or day, in one fold."),
+    "group": _option(str, "COL,...", "Keep each value, or day, in one fold; or duplicates."),
     "time": _option(str, "COL", "Validate forward in this time."),
     "gap": _option(str, "SPAN", "Time left out before each fold, such as 7d."),
     "holdout": _option(float, "SHARE", "The size of the one holdout.  [default: 0.1]"),

@@ -1,7 +1,7 @@
 """Which column names the rows, and how the test rows line up with the sample's."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import permutations
 
 import numpy as np
@@ -35,26 +35,23 @@ class Identity:
 def identify(inputs: Inputs, given: str | None) -> Identity:
     """``given`` is a column or a template, empty for none, or None to work it out."""
     spec = _guess(inputs) if given is None else given or None
-    if spec and not inputs.train.has_ids(spec) and inputs.test is inputs.sample and given:
-        inputs.train.ids(spec)  # says which column is missing
-    train = unique_ids(inputs.train, spec if inputs.train.has_ids(spec) else None)
-    in_sample = inputs.sample and _sample_column(inputs.sample, inputs.test, spec)
-    if inputs.sample is None:
-        has_own = inputs.test.has_ids(spec) or not inputs.train.has_ids(spec)
-        return Identity(
-            spec, *ids.narrow(train, unique_ids(inputs.test, spec if has_own else None))
-        )
-    listed = unique_ids(inputs.sample, in_sample)
-    if spec is None or in_sample is None or inputs.test is inputs.sample:
-        _check_lengths(inputs.sample, inputs.test)
-        test = (
-            listed if in_sample or not inputs.test.has_ids(spec) else unique_ids(inputs.test, spec)
-        )
-        return Identity(spec, *ids.narrow(train, test), in_sample)
-    test = unique_ids(inputs.test, spec)
-    order = ids.locate(test, listed, f"Beside {inputs.test.name}, {inputs.sample.name}")
-    sample_row = None if isinstance(order, slice) else order
-    return Identity(spec, *ids.narrow(train, test), in_sample, sample_row)
+    train, test, sample = inputs.train, inputs.test, inputs.sample
+    # An id may be in one table alone, whose fellow then goes by row numbers.
+    in_test = spec if test.has_ids(spec) and test is not sample else None
+    in_train = spec if train.has_ids(spec) or not test.has_ids(spec) else None
+    train_ids, test_ids = unique_ids(train, in_train), unique_ids(test, in_test)
+    in_sample = None if sample is None else _sample_column(sample, test, spec)
+    order = None
+    if sample is not None and in_sample is not None and in_test is not None:
+        listed = unique_ids(sample, in_sample)
+        order = ids.locate(test_ids, listed, f"Beside {test.name}, {sample.name}")
+    elif sample is not None:
+        _check_lengths(sample, test)
+        test_ids = test_ids if in_sample is None else unique_ids(sample, in_sample)
+    train_ids, test_ids = ids.narrow(train_ids, test_ids)
+    return Identity(
+        spec, train_ids, test_ids, in_sample, None if isinstance(order, slice) else order
+    )
 
 
 def unique_ids(table: Table, spec: str | None) -> pa.Array:
@@ -68,30 +65,10 @@ def unique_ids(table: Table, spec: str | None) -> pa.Array:
     return found
 
 
-def with_labels(inputs: Inputs, spec: str | None) -> Inputs:
-    """Train with the columns of the labels table, joined by id, or else row by row."""
-    train, labels = inputs.train, inputs.labels
-    if labels is None:
-        return inputs
-    if train.has_ids(spec) and labels.has_ids(spec):
-        labels = labels.take(ids.locate(train.ids(spec), labels.ids(spec), labels.name))
-    elif (labels := labels.with_rows(train.n_rows)).n_rows != train.n_rows:
-        raise OofkitError(
-            f"{labels.name} has {count(labels.n_rows, 'row')} for the {train.n_rows:,} of "
-            f"{train.name}, and no id to join them by. Name the id with --id, or give --labels none."
-        )
-    names = [name for name in labels.names if name not in labels.unnamed]
-    new = {n: labels.column(n) for n in names if n not in train.columns}
-    if labels.decimal != train.decimal:
-        new |= {n: pa.chunked_array([labels.numbers(n)]) for n in new if labels.holds_numbers(n)}
-    return replace(inputs, train=replace(train, columns=train.columns | new, header=()))
-
-
 def _guess(inputs: Inputs) -> str | None:
-    if inputs.sample is not None and inputs.sample is not inputs.test:
-        if (found := _from_sample(inputs, inputs.sample)) or len(inputs.sample.names) > 1:
-            return found
-    train, test = inputs.train, inputs.test
+    train, test, sample = inputs.train, inputs.test, inputs.sample
+    if sample is not None and sample is not test and len(sample.names) > 1:
+        return _from_sample(inputs, sample)
     names = [name for name in train.names if test.find(name) and name not in train.unnamed]
     sure = [name for name in train.names if column_key(name) in _SURELY_ID]
     if sure:
@@ -123,7 +100,7 @@ def _from_sample(inputs: Inputs, sample: Table) -> str | None:
         return inputs.train.find(keys[0]) or keys[0]
     if named and named[0] not in test.unnamed and _LIKE_ID.search(named[0]):
         return named[0]  # its faults will be named
-    if listed is None or len(sample.names) == 1:
+    if listed is None:
         return None
     found = _matching(test, sample.text(listed))
     if found is None and not _counts_rows(sample.ids(listed)):
@@ -162,7 +139,7 @@ def _sample_column(sample: Table, test: Table, spec: str | None) -> str | None:
     if spec and (found := sample.find(spec)):
         return found
     if len(sample.names) == 1:  # the values alone, or ids whose values were left out
-        is_ids = spec and test.has_ids(spec) and sample.ids(None) and _same_ids(sample, test, spec)
+        is_ids = spec and test.has_ids(spec) and _same_ids(sample, test, spec)
         return sample.names[0] if is_ids else None
     first = _first_key(sample)
     if first is None and spec and any(sample.find(name) for name in test.names):

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from oofkit import threads
-from oofkit.errors import OofkitError
+from oofkit.errors import OofkitError, few
 from oofkit.project.finding import Candidates, find_tables
 from oofkit.project.options import TABLES
 from oofkit.project.settings import Settings
 from oofkit.tables import Source, Table, read_table, source_of
+from oofkit.tables.numbers import is_number
 
 NO_TEST = (
     "Name them with --test or --sample. Any file with a row for each will do, such as a "
@@ -126,14 +127,29 @@ def read_inputs(settings: Settings, root: Path, frames: Mapping[str, Any]) -> In
     train = tables.get("train") or tables.pop("labels", None)
     if train is None:
         raise OofkitError("There is no train table. Give a folder or zip, or --train and --test.")
-    sample = tables.get("sample") and _headed(tables["sample"], train, tables.get("test"))
-    test = tables.get("test") or sample
+    train, test = _headless(train), tables.get("test") and _headless(tables["test"], train)
+    sample = tables.get("sample") and _headed(tables["sample"], train, test)
+    test = test or sample
     if test is None:
         raise OofkitError(f"Beside {train.name}, nothing says what the test rows are. {NO_TEST}")
     for table in train, test:
         if not table.n_rows:
             raise OofkitError(f"{table.name} has a header but no rows. Download or copy it again.")
     return Inputs(train, test, sample, tables.get("labels"))
+
+
+def _headless(table: Table, train: Table | None = None) -> Table:
+    """Labels can do without a header, and so can the file that counts their test rows."""
+    if not all(map(is_number, table.header[-1:])) and not is_number(table.names[0]):
+        return table
+    if not table.header_is_data() or (train and train.names[-2:] == table.names[-2:]):
+        return table
+    if len((train or table).names) > 2:
+        raise OofkitError(
+            f"{table.name} starts with data ({few(table.header)}), not with a header. Add a first "
+            "line that names the columns."
+        )
+    return table.without_header()
 
 
 def _headed(sample: Table, train: Table, test: Table | None) -> Table:

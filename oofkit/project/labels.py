@@ -15,10 +15,12 @@ from oofkit.errors import OofkitError, count, few
 from oofkit.project.spelling import named_by, negative_first, no_and_yes
 from oofkit.tables import Table
 from oofkit.tables.kinds import composed
+from oofkit.tables.numbers import Reading, is_missing, tidy
 from oofkit.tables.table import encode
 from oofkit.task import Task, TaskKind
 
 _HEAD = 1_000
+_MANY_VALUES = 20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,18 +33,23 @@ class Target:
     @cached_property
     def is_numeric(self) -> bool:
         """A few stray words leave it numeric, so that they are refused and not made classes."""
-        head = self.table.take(slice(_HEAD))
-        if pa.types.is_boolean(head.column(self.name).type):
+        if pa.types.is_boolean(self.table.column(self.name).type):
             return False
-        reading = head.reading(self.name)
-        different = len(np.unique(reading.values[~np.isnan(reading.values)]))
-        if reading.stray.any():
-            return bool(reading.stray.mean() < 0.02 or different > 20 > 100 * reading.stray.mean())
-        return different > 0
+        values, strays = self._reading.values, int(self._reading.stray.sum())
+        good = values[~np.isnan(values)]
+        if strays and len(np.unique(good[:_HEAD])) > _MANY_VALUES:
+            return strays < len(good) / 4
+        return len(good) > 0 and strays <= min(3, len(good) / 50)
+
+    @cached_property
+    def _reading(self) -> Reading:
+        return self.table.reading(self.name)
 
     @cached_property
     def numbers(self) -> Floats:
-        values = self.table.numbers(self.name).astype(np.float64, copy=False)
+        if self._reading.stray.any():
+            self.table.numbers(self.name)  # refuses, and names the cell
+        values = self._reading.values.astype(np.float64, copy=False)
         self._refuse(~np.isfinite(values), "missing or infinite")
         return values
 
@@ -62,8 +69,7 @@ class Target:
     def classes(self) -> tuple[list[str], Ints]:
         """The classes in order, and each row's position in them."""
         distinct, codes = encode(self.table.text(self.name))
-        if distinct.null_count:
-            self._refuse(distinct.is_null().to_numpy(zero_copy_only=False)[codes], "missing")
+        self._refuse(_gaps(distinct)[codes], "missing")
         if len(distinct) > limits.CLASSES:
             raise OofkitError(
                 f"The target {self.name!r} has {len(distinct):,} different values, and the limit "
@@ -127,6 +133,15 @@ def is_one_hot(targets: Sequence[Target]) -> bool:
     if not all(target.is_numeric and np.isin(target.numbers, (0, 1)).all() for target in targets):
         return False
     return bool(np.all(sum(target.numbers for target in targets) == 1))
+
+
+def _gaps(distinct: pa.Array) -> Mask:
+    """``NA`` and ``None`` are classes like any other, except beside a plain yes and no."""
+    marks = is_missing(tidy(distinct)) if len(distinct) < _MANY_VALUES else None
+    if marks is not None and (~marks).sum() > 1 and no_and_yes(distinct.filter(~marks).to_pylist()):
+        return marks
+    empty: Mask = distinct.is_null().to_numpy(zero_copy_only=False)
+    return empty
 
 
 def _one_case(cells: list[str]) -> list[str]:

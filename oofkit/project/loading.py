@@ -22,6 +22,7 @@ from oofkit.project.settings import Settings
 from oofkit.store import Store
 from oofkit.store.fingerprints import fingerprints
 
+_STAMP = "data.json"
 _AGAIN = (
     "Put the data back as it was, or run `oofkit init` again, with `--store OTHER_FOLDER` if "
     "there are models."
@@ -65,9 +66,9 @@ class Project:
         return Dataset(folds, X, X_test, problem.identity.spec)
 
     def stamp(self, store: Store) -> None:
-        """Remember that the folds file has the rows in the order of these very files."""
+        """Remember the settings behind the folds file, and the files whose row order it has."""
         if not self._is_stamped(store):
-            files.write_text(store.local / "data.json", self._stamp(store))
+            files.write_text(store.local / _STAMP, self._stamp(store))
 
     def _stamp(self, store: Store) -> str:
         stats = [path.stat() for path in (*self.files, store.folds_path)]
@@ -76,7 +77,7 @@ class Project:
 
     def _is_stamped(self, store: Store) -> bool:
         with suppress(OSError, UnicodeError):
-            return (store.local / "data.json").read_text(encoding="utf-8") == self._stamp(store)
+            return (store.local / _STAMP).read_text(encoding="utf-8") == self._stamp(store)
         return False
 
     def _read(self, store: Store) -> Problem:
@@ -119,6 +120,13 @@ class Project:
         return folds
 
 
+def stamped_settings(store: Store) -> Settings | None:
+    """The settings when ``init`` last ran on this store. oofkit.toml may have been edited since."""
+    with suppress(OSError, ValueError, LookupError):
+        return Settings(**json.loads((store.local / _STAMP).read_text(encoding="utf-8"))[0])
+    return None
+
+
 def like(settings: Settings, folds: Folds) -> Settings:
     """The settings, with the task of existing folds wherever they leave it open."""
     task = folds.task
@@ -128,12 +136,18 @@ def like(settings: Settings, folds: Folds) -> Settings:
 
 
 def difference(problem: Problem, folds: Folds) -> str | None:
-    """In words, how the labels differ from those of folds with the same rows."""
-    if problem.task.kind != folds.task.kind or problem.y.shape != folds.y.shape:
-        return f"the task is {problem.task.kind} for {few(problem.task.targets)}, and was {folds.task.kind} for {few(folds.task.targets)}"
+    """In words, how the task or the labels differ from those of folds with the same rows."""
+    if problem.task.kind == folds.task.kind:
+        return label_difference(problem, folds)
+    return f"the task is {problem.task.kind}, where the folds file has {folds.task.kind}"
+
+
+def label_difference(problem: Problem, folds: Folds) -> str | None:
+    """Labels count by value, whichever task is made of them."""
     if problem.task == folds.task:
         rows = np.flatnonzero((problem.y != folds.y).reshape(folds.n_train, -1).any(axis=1))
         ids = few(folds.train_ids.take(rows[:4]).to_pylist())
         return f"the target differs in {count(len(rows), 'row')} (id {ids})" if len(rows) else None
-    ours = replace(folds, task=problem.task, y=problem.y)
-    return None if fingerprints(ours) == fingerprints(folds) else "the target's values differ"
+    if fingerprints(replace(folds, task=problem.task, y=problem.y)) == fingerprints(folds):
+        return None
+    return f"the target {few(problem.task.targets)} has other values than the folds file"

@@ -6,7 +6,7 @@ from typing import Any
 
 from oofkit import metrics
 from oofkit.errors import unknown
-from oofkit.project.inputs import by_role, is_path, relative, with_files
+from oofkit.project.inputs import Inputs, by_role, is_path, relative, with_files
 from oofkit.project.loading import Project
 from oofkit.project.options import SPLITTING, TABLES, Options
 from oofkit.project.settings import Settings, checked
@@ -21,7 +21,7 @@ def given_settings(
     values = {**by_role(data), **{n: v for n, v in options.items() if v is not None}}
     frames = {n: values[n] for n in TABLES if values.get(n) is not None and not is_path(values[n])}
     values = {n: v for n, v in values.items() if n not in (*frames, *SPLITTING) and v is not None}
-    folder = values.get("data")
+    folder = values.get("data", "")
     for name in values.keys() & {"data", *TABLES}:
         if str(values[name]) not in ("", "none"):
             inside = folder and name != "data" and not Path(values[name]).expanduser().exists()
@@ -33,13 +33,13 @@ def given_settings(
 
 def merged(
     saved: Settings | None, given: Settings, frames: Mapping[str, Any], root: Path, store: Path
-) -> Project:
+) -> Settings:
     """What was not given stays as it was, unless it was worked out from something that changed."""
     kept = _still_valid(saved or Settings(), given, frames, root)
     settings = kept.but(**dict.fromkeys(frames), **given.given())
     if given.data is not None or not (settings.train or "train" in frames):
         settings = with_files(settings, root, frames, store)
-    return Project(root, settings, frames)
+    return settings
 
 
 def _still_valid(
@@ -48,18 +48,26 @@ def _still_valid(
     def is_new(name: str) -> bool:
         new, old = getattr(given, name), getattr(saved, name)
         if name in ("data", "train") and new and old:
-            return (root / new).resolve() != (root / old).resolve()
-        return new is not None and new != old
+            new, old = ((root / path).resolve() for path in (new, old))
+        return new is not None and bool(new != old)
 
-    if is_new("data") or (is_new("train") and not given.data) or "train" in frames:
-        has_moved = not Project(root, saved).has_data
-        if is_new("data") or "train" in frames or not saved.data:
-            saved = saved.but(data=None, **dict.fromkeys(TABLES)) if has_moved else Settings()
+    if is_new("data") or "train" in frames or (is_new("train") and not (given.data or saved.data)):
+        has_moved = not Project(root, saved).has_data  # or else this is another competition
+        saved = saved.but(data=None, **dict.fromkeys(TABLES)) if has_moved else Settings()
     if is_new("target"):
         saved = saved.but(task=None, classes=None, metric=None)
     if is_new("task"):
         saved = saved.but(metric=None)
-    return saved.but(task=None) if is_new("metric") else saved
+    return saved.but(task=None) if is_new("metric") or "train" in frames else saved
+
+
+def refreshed(settings: Settings, given: Settings, inputs: Inputs) -> Settings:
+    """New tables that lack the saved target are another competition, and start afresh."""
+    tables = [table for table in (inputs.train, inputs.labels) if table is not None]
+    is_there = any(table.find(name) for table in tables for name in settings.target or ())
+    if is_there or not settings.target or not (given.data or given.train or not settings.train):
+        return settings
+    return given.but(**{name: getattr(settings, name) for name in ("data", *TABLES, "encoding")})
 
 
 def _metric_name(metric: Any, root: Path) -> str | None:

@@ -9,8 +9,9 @@ from oofkit.arrays import Array
 from oofkit.errors import OofkitError
 from oofkit.folds import Folds
 from oofkit.layout import Layout
-from oofkit.project.identity import Identity, with_labels
+from oofkit.project.identity import Identity
 from oofkit.project.inputs import Inputs
+from oofkit.project.joining import with_labels
 from oofkit.project.labels import Target, read_labels
 from oofkit.project.sample import Sample, layout_of
 from oofkit.project.settings import Settings
@@ -39,9 +40,9 @@ class Problem:
         """The columns that both tables have, less the targets, and the id unless it is a date."""
         train, spec = self.inputs.train, self.identity.spec
         out = set(self.settings.target or ())
-        if spec and (name := train.find(spec)):
-            if read_column([train.take(slice(100))], name, "dmy").kind != "date":
-                out.add(name)
+        name = spec and train.find(spec)
+        if name and read_column([train.take(slice(100))], name, "dmy").kind != "date":
+            out.add(name)
         return [name for name in self.inputs.shared if name not in out]
 
 
@@ -96,7 +97,7 @@ def _joined(inputs: Inputs, identity: Identity, settings: Settings) -> tuple[Inp
     try:
         return with_labels(inputs, identity.spec), settings
     except OofkitError:
-        if not inputs.train_only:
+        if not inputs.train_only or (inputs.labels and inputs.labels.has_ids(identity.spec)):
             raise
         return replace(inputs, labels=None), settings.but(labels=None)
 

@@ -1,11 +1,15 @@
 """Train's columns that play a part beside the features: weight, group, time and side columns."""
 
+from collections.abc import Iterable
+from functools import reduce
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from oofkit.arrays import Array, Floats, Ints, Mask
+from oofkit.arrays import Array, Floats, Ints
 from oofkit.errors import OofkitError, count, few
+from oofkit.project.problem import Problem
 from oofkit.project.structure import days
 from oofkit.tables import Table
 from oofkit.tables.dates import DateOrder
@@ -14,28 +18,53 @@ from oofkit.tables.kinds import Column, read_column
 
 def weights(train: Table, name: str) -> Floats:
     values = train.numbers(name).astype(np.float64)
-    bad = ~np.isfinite(values) | (values < 0)
-    _refuse(bad, train, f"the weight {name!r} is missing, negative or infinite")
+    if len(rows := np.flatnonzero(~np.isfinite(values) | (values < 0)) + 1):
+        raise OofkitError(
+            f"{train.name}: the weight {name!r} is missing, negative or infinite in "
+            f"{count(len(rows), 'row')} (row {few(rows)}). Mend or delete those rows."
+        )
     if not values.any():
         raise OofkitError(f"{train.name}: the weight {name!r} is 0 in every row. Check --weight.")
     return values
 
 
-def groups(train: Table, spec: str, order: DateOrder | None) -> Ints:
-    """Codes in the order of the values. Moments go by day, and a row without a value is alone."""
-    if train.find(spec) is None and train.has_ids(spec):
-        train = Table(train.name, {spec: pa.chunked_array([train.ids(spec).cast(pa.string())])})
-    column = read_column([train], spec, order or "dmy")  # the same days in either order
-    if column.remark or (column.values.dtype.kind == "f" and np.nanmax(column.values) > 2**53):
-        column = read_column([train], spec, kind="category")  # numbers would merge some groups
+def groups(problem: Problem, spec: str) -> Ints:
+    """Codes in the order of the values. Moments go by day, and a row without a value is alone.
+
+    ``spec`` is a column, several with commas between, or ``duplicates`` for equal features.
+    """
+    train = problem.inputs.train
+    if spec == "duplicates" and not train.find(spec) and problem.features:
+        return _combined(_ranks(_keys(train, name).values) for name in problem.features)
+    names = [spec] if train.find(spec) else [name.strip() for name in spec.split(",")]
+    return _combined(_group_codes(_keys(train, name)) for name in names)
+
+
+def _keys(train: Table, name: str) -> Column:
+    column = read_column([train], name, "dmy")  # either order tells the same days apart
+    is_rounded = column.values.dtype.kind == "f" and (column.values > 2**53).any()
+    return read_column([train], name, kind="category") if column.remark or is_rounded else column
+
+
+def _group_codes(column: Column) -> Ints:
     values = days(column.values) if column.kind == "date" else column.values
     missing = column.missing
-    known = pc.dictionary_encode(pa.array(values[~missing]))
-    rank = np.argsort(np.argsort(known.dictionary.to_numpy()))
-    codes = np.empty(len(values), np.int32)
-    codes[~missing] = rank[known.indices.to_numpy()]
-    codes[missing] = len(rank) + np.arange(missing.sum())
+    codes = np.empty(len(values), np.int64)
+    codes[~missing] = _ranks(values[~missing])
+    codes[missing] = codes[~missing].max(initial=-1) + 1 + np.arange(missing.sum())
     return codes
+
+
+def _combined(columns: Iterable[Ints]) -> Ints:
+    return reduce(lambda a, b: _ranks(a * (b.max() + 1) + b), columns).astype(np.int32)
+
+
+def _ranks(values: Array) -> Ints:
+    """Each value's position among the different ones, found by hashing."""
+    encoded = pc.dictionary_encode(pa.array(values), null_encoding="encode")
+    order = pc.sort_indices(encoded.dictionary).to_numpy()
+    ranks: Ints = np.argsort(order)[encoded.indices.to_numpy()]
+    return ranks
 
 
 def times(train: Table, name: str, order: DateOrder | None) -> Column:
@@ -46,7 +75,8 @@ def times(train: Table, name: str, order: DateOrder | None) -> Column:
             f"such as {few(map(repr, train.text(name)[:2].to_pylist()))}. Name another with "
             "--time, or write it as in 2024-03-01."
         )
-    _refuse(column.missing, train, f"the time {name!r} is missing")
+    if column.missing.all():
+        raise OofkitError(f"{train.name}: the time column {name!r} is empty. Check --time.")
     return column
 
 
@@ -57,12 +87,3 @@ def side(train: Table, name: str, order: DateOrder | None) -> Array:
     codes = pa.array(column.values, mask=column.missing)
     words: Array = column.levels.take(codes).to_numpy(zero_copy_only=False)
     return words
-
-
-def _refuse(bad: Mask, train: Table, what: str) -> None:
-    if bad.any():
-        rows = np.flatnonzero(bad) + 1
-        raise OofkitError(
-            f"{train.name}: {what} in {count(len(rows), 'row')} (row {few(rows)}). Mend or "
-            "delete those rows."
-        )

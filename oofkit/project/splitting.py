@@ -9,17 +9,15 @@ from pydantic import BaseModel, ConfigDict
 
 from oofkit import schemes
 from oofkit.arrays import Array, Ints
-from oofkit.errors import OofkitError
+from oofkit.errors import OofkitError, count
 from oofkit.project import roles
 from oofkit.project.given_folds import fold_numbers
 from oofkit.project.problem import Problem
 from oofkit.project.structure import Sign, plain_sign
 from oofkit.tables.kinds import Column
 
-_SECONDS = {"s": 1, "min": 60, "h": 3_600, "d": 86_400, "": 86_400, "w": 604_800}
-_GAP = re.compile(
-    r"(\d+\.?\d*|\.\d+) *(?:(s)(?:ec(?:ond)?s?)?|(min)(?:ute)?s?|(h)(?:ours?)?|(d)(?:ays?)?|(w)(?:eeks?)?)?"
-)
+_SECONDS = {"s": 1, "m": 60, "h": 3_600, "d": 86_400, "": 86_400, "w": 604_800}
+_GAP = re.compile(r"(\d+\.?\d*) *(|s|seconds?|min|minutes?|h|hours?|d|days?|w|weeks?)")
 
 
 class Splitting(BaseModel):
@@ -51,7 +49,7 @@ class Choice:
 def split(problem: Problem, options: Splitting) -> Choice:
     settings, train = problem.settings, problem.inputs.train
     group_name, time_name = _columns(problem, options)
-    group = roles.groups(train, group_name, settings.dates) if group_name else None
+    group = roles.groups(problem, group_name) if group_name else None
     if options.folds_from is not None:
         spec = problem.identity.spec
         return Choice(fold_numbers(options.folds_from, train, spec, settings.encoding), group)
@@ -60,7 +58,7 @@ def split(problem: Problem, options: Splitting) -> Choice:
     if time_name and scheme in ("time", "holdout"):
         time = roles.times(train, time_name, settings.dates)
     _check_fits(options, scheme, time)
-    moments = None if time is None else _moments(time)
+    moments = None if time is None else _moments(time)[~time.missing]
     numbers = {n: v for n, v in options.given().items() if n not in ("scheme", "gap")}
     numbers.setdefault("folds", _most_folds(scheme, group, moments))
     plan = schemes.Plan(scheme, gap=_gap(options.gap, time), **numbers)
@@ -68,7 +66,14 @@ def split(problem: Problem, options: Splitting) -> Choice:
     strata = schemes.strata_of(problem.task, problem.y) if is_even else np.zeros(train.n_rows, int)
     basis = time_name if time else group_name if "group" in scheme or scheme == "holdout" else None
     basis = basis or ("row order" if scheme == "time" else "")
-    return Choice(schemes.assign(plan, strata, group, moments), group, basis)
+    if time is None or not time.missing.any():
+        return Choice(schemes.assign(plan, strata, group, moments), group, basis)
+    undated = count(int(time.missing.sum()), "row")
+    problem.remarks.append(
+        f"{time_name} is missing in {undated}, which no fold trains on or validates."
+    )
+    dated = schemes.assign(plan, strata[~time.missing], None, moments)
+    return Choice(dated.spread(~time.missing), group, basis)
 
 
 def _columns(problem: Problem, options: Splitting) -> tuple[str | None, str | None]:
@@ -83,7 +88,7 @@ def _columns(problem: Problem, options: Splitting) -> tuple[str | None, str | No
         return None, None
     problem.remarks.append(
         f"{sign} Random folds would leak, so these "
-        f"{'go forward in time' if sign.kind == 'time' else 'keep each together'}. To overrule "
+        f"{'go forward in time' if sign.kind == 'time' else 'keep each one whole'}. To overrule "
         f"that, give --scheme {'stratified' if problem.task.classes else 'kfold'}."
     )
     return (None, sign.column) if sign.kind == "time" else (sign.column, None)
@@ -139,9 +144,9 @@ def _gap(given: str | float | None, time: Column | None) -> float:
         return 0
     is_date = time is not None and time.kind == "date"
     match = _GAP.fullmatch(str(given).strip().lower())
-    unit = "".join(part or "" for part in match.groups()[1:]) if match else ""
+    unit = match[2][:1] if match else ""
     if match is None or (unit and not is_date):
-        how = "days, or a span such as 12h, 7d or 2w" if is_date else "the time column's own unit"
+        how = "of days, or a span such as 12h or 2w" if is_date else "in the time's own unit"
         raise OofkitError(
             f"--gap is {given!r}. Give a number of {how}.".replace("of the", "in the")
         )

@@ -45,19 +45,17 @@ class Sign:
         return self.share == 1
 
     def __str__(self) -> str:
-        rows = "Every test row" if self.is_plain else f"{self.share:.0%} of test rows"
+        rows = "Every test row" if self.is_plain else f"{min(self.share, 0.99):.0%} of test rows"
         if self.kind == "time":
             verb = "is" if self.is_plain else "are"
             return f"{rows} {verb} later in {self.column} than the train rows."
+        has = "has" if self.is_plain else "have"
         if self.by_day:
             return (
-                f"Test rows come in whole unseen days: {rows.lower()} of {self.column} "
-                f"{'is' if self.is_plain else 'are'} on none of train's {count(self.units, 'day')}."
+                f"Test rows come in whole unseen days. {rows} {has} a {self.column} outside "
+                f"train's {count(self.units, 'day')}."
             )
-        return (
-            f"{rows} {'has' if self.is_plain else 'have'} a new {self.column}, while train's rows "
-            f"come in {count(self.units, 'group')} of it."
-        )
+        return f"{rows} {has} a {self.column} outside train's {count(self.units, 'group')}."
 
 
 def plain_sign(

@@ -1,11 +1,17 @@
 """What ``init`` decided."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
 
 from oofkit.display import Block, Command, Result, Table
 from oofkit.errors import count, few
 from oofkit.folds import Folds
 from oofkit.layout import Layout
+from oofkit.project.inputs import relative
+from oofkit.project.loading import Project
+from oofkit.project.options import TABLES
+from oofkit.store import Store
 
 
 @dataclass(frozen=True, repr=False)
@@ -64,7 +70,47 @@ class Summary(Result):
         return layout.form + (f", written {few(layout.spelling)}" if layout.spelling else "")
 
 
-def in_words(folds: Folds, basis: str = "") -> str:
+def summarize(project: Project, store: Store, basis: str, metric: Any) -> Summary:
+    settings, problem, folds = project.settings, project.problem, store.folds
+    names = {
+        role: "a frame" if role in project.frames else getattr(settings, role) for role in TABLES
+    }
+    targets = settings.target or folds.task.targets
+    used = {
+        *targets,
+        settings.weight,
+        settings.group,
+        settings.time,
+        settings.id,
+        *(settings.side or ()),
+    }
+    remarks = list(problem.remarks) if problem else []
+    if problem and not metric:
+        remarks.append(
+            f"No metric was given, so it is {folds.metric}. Name the competition's with --metric."
+        )
+    return Summary(
+        files={role: Path(name).name for role, name in names.items() if name},
+        id=settings.id or None if problem else folds.layout.id,
+        target=targets,
+        task=folds.task.kind,
+        classes=folds.task.classes,
+        metric=getattr(metric, "__name__", None) or settings.metric or folds.metric,
+        features=problem.features if problem else [],
+        train_only=[n for n in problem.inputs.train_only if n not in used] if problem else [],
+        n_train=folds.n_train,
+        n_test=folds.n_test,
+        scheme=folds.scheme,
+        n_folds=folds.n_folds,
+        n_repeats=folds.n_repeats,
+        layout=folds.layout,
+        store=relative(store.path, Path()),
+        remarks=remarks,
+        splits=_in_words(folds, basis),
+    )
+
+
+def _in_words(folds: Folds, basis: str = "") -> str:
     """The scheme, as in ``stratified-group, 5 folds by product``."""
     size = count(folds.n_folds, "fold")
     if folds.is_holdout:

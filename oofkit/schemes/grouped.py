@@ -67,7 +67,8 @@ def _rarest_stratum(group: Ints, strata: Ints, totals: Ints) -> Ints:
     by_rarity = np.argsort(totals, kind="stable")
     rank = np.full(group.max() + 1, len(totals))
     np.minimum.at(rank, group, np.argsort(by_rarity)[strata])
-    return by_rarity[rank]
+    rarest: Ints = by_rarity[rank]
+    return rarest
 
 
 def _pour(sizes: Ints, room: Floats) -> Ints:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import RandomState
 
 from oofkit import limits
-from oofkit.arrays import Array, Ints
+from oofkit.arrays import Array, Ints, Mask
 from oofkit.errors import OofkitError, count, unknown
 from oofkit.folds import NEVER
 from oofkit.schemes.forward import forward, last_share
@@ -47,6 +47,13 @@ class Assignment:
     scheme: str
     fold: Ints
     trains_from: Ints | None = None
+
+    def spread(self, rows: Mask) -> "Assignment":
+        """These forward folds on some rows of a longer table, whose others take no part."""
+        fold = np.full((1, len(rows)), NEVER, np.int16)
+        trains_from = np.full(len(rows), self.fold.max() + 1, np.int16)
+        fold[:, rows], trains_from[rows] = self.fold, self.trains_from
+        return Assignment(self.scheme, fold, trains_from)
 
 
 def assign(

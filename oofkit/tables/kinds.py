@@ -1,7 +1,9 @@
 """What a column holds: numbers, dates or categories. Train and test are judged as one."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal, TypeAlias
 from unicodedata import normalize
 
@@ -22,6 +24,11 @@ _MANY_VALUES = 10  # fewer numbers than this, beside words, are codes: 0, 1, 2, 
 _FEW_WORDS = 3
 _NEARLY_ALL = 0.98
 _MOSTLY = 0.9
+_LIKE_NUMBER = re.compile(r"^\W*((US|R)\$|USD|EUR|GBP|CHF|Rs)?\W*\d")
+_LIKE_DATE = re.compile(r"\d\D+\d|[a-zA-Z]{3}\W+\d{4}")
+
+_as_numbers = partial(read_numbers, mark=".")
+_as_dates = partial(read_dates, order="dmy")
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,12 +120,12 @@ def _spelled(
     if kind != "date" and (truth := _truth(cells)) is not None:
         return _number(truth[codes])
     probe = cells[:_PROBED]
-    if kind == "number" or (kind is None and _is_promising(read_numbers(probe, "."))):
+    if kind == "number" or (kind is None and _is_promising(probe, _LIKE_NUMBER, _as_numbers)):
         reading = _numbers(tables, texts, name)
         found = _judged(reading, cells, codes, name, "number", forced=kind is not None)
         if found is not None:
             return found
-    if kind == "date" or (kind is None and _is_promising(read_dates(probe, "dmy"))):
+    if kind == "date" or (kind is None and _is_promising(probe, _LIKE_DATE, _as_dates)):
         reading = read_dates(cells, order)
         found = _judged(reading, cells, codes, name, "date", forced=kind is not None)
         if reading.doubt and isinstance(found, Column):
@@ -139,8 +146,15 @@ def _truth(cells: pa.Array) -> Array | None:
     return values
 
 
-def _is_promising(probe: Reading) -> bool:
-    return 2 * int(probe.stray.sum()) <= len(probe.stray)
+def _is_promising(
+    probe: pa.Array, rough: re.Pattern[str], read: Callable[[pa.Array], Reading]
+) -> bool:
+    """Whether half of some cells can be read. A rough pattern spares most columns the trial."""
+    cells = probe.drop_null().to_pylist()
+    alike = sum(rough.search(cell[:80]) is not None for cell in cells)
+    if not alike or 2 * alike < len(cells) - _FEW_WORDS:
+        return False
+    return 2 * int(read(probe).stray.sum()) <= len(probe)
 
 
 def _numbers(tables: Sequence[Table], texts: list[tuple[pa.Array, Ints]], name: str) -> Reading:

@@ -41,7 +41,7 @@ def read_table(what: Any, encoding: str | None = None, *, name: str = "The table
         arrays = read_arrays(source)
         if len(arrays) != 1:
             raise OofkitError(f"{source.name} holds {len(arrays)} arrays. Save the one alone.")
-        return _from_array(*arrays.values(), source.name)
+        return _from_array(arrays.popitem()[1], source.name)
     _check_format(source)
     with source.open() as file:
         if source.suffix in (".parquet", ".pq") or file.read_at(min(4, file.size()), 0) == b"PAR1":

@@ -136,8 +136,11 @@ class Table:
 
     def take(self, rows: Ints | slice) -> Self:
         """Some of the rows."""
-        pick = (lambda c: c[rows]) if isinstance(rows, slice) else (lambda c: c.take(rows))
-        return replace(self, columns={name: pick(c) for name, c in self.columns.items()})
+        columns = {
+            name: column[rows] if isinstance(rows, slice) else column.take(rows)
+            for name, column in self.columns.items()
+        }
+        return replace(self, columns=columns)
 
     def runs(self, starts: Ints, length: int) -> Self:
         """Stretches of rows, which unlike single ones are taken without copying."""

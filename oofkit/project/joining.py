@@ -1,0 +1,53 @@
+"""Tables that add columns to train: labels in a file of their own, or fold numbers."""
+
+from dataclasses import replace
+
+import pyarrow as pa
+
+from oofkit import ids
+from oofkit.errors import OofkitError, count
+from oofkit.project.inputs import Inputs
+from oofkit.tables import Table
+from oofkit.tables.table import id_columns
+
+
+def beside(train: Table, table: Table, spec: str | None) -> Table:
+    """The table's columns less its id, in train's row order: by id, or else row by row."""
+    spec = spec if train.has_ids(spec) else None
+    table = table if table.has_ids(spec) else table.with_rows(train.n_rows)
+    key = spec if table.has_ids(spec) else _renamed_id(table, train, spec)
+    if key is not None:
+        table = table.take(ids.locate(train.ids(spec), table.ids(key), table.name))
+    elif table.n_rows != train.n_rows:
+        raise OofkitError(
+            f"{table.name} has {count(table.n_rows, 'row')} for the {train.n_rows:,} of "
+            f"{train.name}, and no id to join them by. It needs one row for each."
+        )
+    spent = {*map(table.find, id_columns(key, table.names)), *table.unnamed}
+    columns = {name: column for name, column in table.columns.items() if name not in spent}
+    if not columns:
+        raise OofkitError(f"{table.name} has no column but the id. Check which file was meant.")
+    return replace(table, columns=columns)
+
+
+def with_labels(inputs: Inputs, spec: str | None) -> Inputs:
+    if inputs.labels is None:
+        return inputs
+    train = inputs.train
+    labels = beside(train, inputs.labels, spec)
+    new = {name: column for name, column in labels.columns.items() if not train.find(name)}
+    if (labels.decimal == ",") != (train.decimal == ","):
+        new |= {n: pa.chunked_array([labels.numbers(n)]) for n in new if labels.holds_numbers(n)}
+    train = replace(train, columns=train.columns | new, header=())
+    return replace(inputs, train=train, labels=labels)
+
+
+def _renamed_id(table: Table, train: Table, spec: str | None) -> str | None:
+    """A first column that holds train's ids. An index that only counts the rows says nothing."""
+    first = table.names[0]
+    if len(table.names) < 2 or table.text(first).null_count:
+        return None
+    theirs = table.ids(first)
+    if first in table.unnamed and theirs.equals(ids.row_numbers(len(theirs))):
+        return None
+    return None if ids.mismatch(*ids.narrow(train.ids(spec), theirs)) else first
