@@ -94,7 +94,7 @@ def start(
     """As :func:`init`, but hand over what was decided and print nothing."""
     from oofkit.project import starting
 
-    root = Path(path).absolute()
+    root = Path(path).resolve()
     if data is None and all(options.get(name) is None for name in ("train", "folds_from")):
         root = next((folder for folder in _upwards(root) if (folder / FILE).is_file()), root)
     folder = _store(root, store)
@@ -129,7 +129,7 @@ def load(
     >>> oofkit.load().data.X.shape
     (600, 4)
     """
-    root, folder = _find(Path(path).absolute(), store)
+    root, folder = _find(Path(path).resolve(), store)
     if data is None:
         return Competition(root, folder, metric)
     from oofkit.project.merging import relocated
@@ -154,7 +154,7 @@ def _find(here: Path, store: FilePath | None) -> tuple[Path, Store]:
 
 
 def _upwards(folder: Path) -> list[Path]:
-    return [folder, *folder.resolve().parents]
+    return [folder, *folder.parents]
 
 
 def _store(root: Path, given: FilePath | None) -> Store:

@@ -142,7 +142,8 @@ def _sample_column(sample: Table, test: Table, spec: str | None) -> str | None:
         is_ids = spec and test.has_ids(spec) and _same_ids(sample, test, spec)
         return sample.names[0] if is_ids else None
     first = _first_key(sample)
-    if first is None and spec and any(sample.find(name) for name in test.names):
+    keys = [name for name in sample.names if test.find(name) and not test.is_blank(name)]
+    if first is None and len(sample.names) > len(keys) > 1:
         raise OofkitError(
             f"{sample.name} names its rows by several columns, and oofkit writes submissions "
             "with one id column. Give --sample none, and add those columns to the submission."

@@ -72,19 +72,23 @@ def by_role(data: Any) -> dict[str, Any]:
 def relative(path: str | os.PathLike[str], root: Path) -> str:
     """A path as oofkit.toml has it. One that was typed in full, outside ``root``, stays so."""
     path = Path(path).expanduser()
-    full, root = Path(os.path.abspath(path)), Path(os.path.abspath(root))  # noqa: PTH100
-    if full.is_relative_to(root) or (not path.is_absolute() and full.anchor == root.anchor):
-        return Path(
-            os.path.relpath(full, root.resolve() if ".." in path.parts else root)
-        ).as_posix()
-    return full.as_posix()
+    full = located(path, Path.cwd())
+    is_near = full.is_relative_to(root) or (not path.is_absolute() and full.anchor == root.anchor)
+    return (Path(os.path.relpath(full, root)) if is_near else full).as_posix()
+
+
+def located(path: str | Path, root: Path) -> Path:
+    """The reverse of :func:`relative`, which also works before ``root`` exists."""
+    return Path(os.path.normpath(root / path))
 
 
 def with_files(settings: Settings, root: Path, known: Collection[str], store: Path) -> Settings:
     """The settings with each table that is neither named nor ``known`` looked for in the data."""
     if settings.data is None:
         return settings
-    found = find_tables(root / settings.data, [store, root / "artifacts", root / "submission.csv"])
+    found = find_tables(
+        located(settings.data, root), [store, root / "artifacts", root / "submission.csv"]
+    )
     wanted = [role for role in TABLES if getattr(settings, role) is None and role not in known]
     sources = {role: _choose(found, role, wanted) for role in wanted}
     if "train" in wanted and sources["train"] is None:
@@ -112,7 +116,7 @@ def _choose(found: Candidates, role: str, wanted: list[str]) -> Source | None:
 
 
 def sources_of(settings: Settings, root: Path) -> dict[str, Path]:
-    return {role: root / getattr(settings, role) for role in TABLES if getattr(settings, role)}
+    return {role: located(path, root) for role in TABLES if (path := getattr(settings, role))}
 
 
 def read_inputs(settings: Settings, root: Path, frames: Mapping[str, Any]) -> Inputs:
@@ -142,7 +146,7 @@ def _headless(table: Table, train: Table | None = None) -> Table:
     """Labels can do without a header, and so can the file that counts their test rows."""
     if not all(map(is_number, table.header[-1:])) and not is_number(table.names[0]):
         return table
-    if not table.header_is_data() or (train and train.names[-2:] == table.names[-2:]):
+    if not table.header_is_data() or (train and train.header[-2:] == table.header[-2:]):
         return table
     if len((train or table).names) > 2:
         raise OofkitError(

@@ -67,7 +67,7 @@ def told_apart(
     auc = metrics.get("auc", Task("binary", ("test",), ("0", "1")))
     score = auc.score(is_test[~fits], np.asarray(model.predict(X[~fits], num_threads=1)))
     gain = model.feature_importance("gain")
-    telling = [names[at] for at in np.argsort(-gain)[:3] if gain[at] > 0.1 * gain.max()]
+    telling = [names[at] for at in np.argsort(-gain)[:3] if gain[at] > gain.max() / 4]
     return score, (1.5 * (units.max() + 1)) ** -0.5, telling
 
 

@@ -147,7 +147,5 @@ def _gap(given: str | float | None, time: Column | None) -> float:
     unit = match[2][:1] if match else ""
     if match is None or (unit and not is_date):
         how = "of days, or a span such as 12h or 2w" if is_date else "in the time's own unit"
-        raise OofkitError(
-            f"--gap is {given!r}. Give a number of {how}.".replace("of the", "in the")
-        )
+        raise OofkitError(f"--gap is {given!r}. Give a number {how}.".replace("of the", "in the"))
     return round(float(match[1]) * _SECONDS[unit] * 10**6) if is_date else float(match[1])

@@ -104,7 +104,7 @@ def summarize(project: Project, store: Store, basis: str, metric: Any) -> Summar
         n_folds=folds.n_folds,
         n_repeats=folds.n_repeats,
         layout=folds.layout,
-        store=relative(store.path, Path()),
+        store=relative(store.path, Path.cwd()),
         remarks=remarks,
         splits=_in_words(folds, basis),
     )

@@ -32,7 +32,7 @@ _THREADED_BYTES = 2**24  # smaller files are better read side by side than each 
 _TOTAL = re.compile(r"\s*((grand )?totals?|sum|合计|总计):?\s*", re.IGNORECASE)
 _SNIFF = """
     SELECT Delimiter, len(Columns) FROM sniff_csv('{path}', header=false, all_varchar=true,
-        quote='"', escape='"', comment='', strict_mode=false,
+        quote='"', escape='"', comment='', ignore_errors=true,
         buffer_size={size}, max_line_size={size})
 """
 _sniffing = threading.Lock()
