@@ -62,7 +62,7 @@ class Reporting(Workspace):
         page = None if path is None else Path(path)
         if page and page.suffix.lower() not in (".html", ".htm"):
             raise OofkitError(
-                f"The report is a web page, so give it a name that ends in .html, not {page.name!r}."
+                f"The report is a web page. Give a name that ends in .html, not {page.name!r}."
             )
         summary = summarise(self.store, self.metric, model, self.root.resolve().name)
         return write_report(summary, page)

@@ -10,6 +10,7 @@ from oofkit.display import Block, Command, Result, Table, number
 from oofkit.errors import OofkitError
 from oofkit.metrics import Metric, Paired
 from oofkit.report.diversity import correlation, covariance, residuals
+from oofkit.report.figures import alike
 from oofkit.report.verdict import in_words
 from oofkit.store import Artifact, Entry, Matrices, Store
 from oofkit.submission import ModelRef, named_model
@@ -65,12 +66,16 @@ class Comparison(Result):
         ]
 
     def _table(self) -> Table:
-        whole = FoldScores(0, *self.scores.values(), self.difference.difference)
+        whole = FoldScores(0, self.scores[self.a], self.scores[self.b], self.difference.difference)
         shown = self.folds if 1 < len(self.folds) <= _FOLDS_PRINTED else []
         rows = [*((f"fold {fold.fold}", fold) for fold in shown), ("all rows", whole)]
+        lead = alike((row.difference for _, row in rows), "+")
         return Table(
             (self.metric, "A", "B", "A's lead", "better"),
-            [(label, r.a, r.b, r.difference, self._leader(r.difference)) for label, r in rows],
+            [
+                (label, r.a, r.b, lead(r.difference), self._leader(r.difference))
+                for label, r in rows
+            ],
         )
 
     def _leader(self, lead: float | None) -> str:

@@ -6,11 +6,13 @@ import numpy as np
 
 from oofkit import threads
 from oofkit.arrays import Floats
+from oofkit.metrics.calibration import logit
 from oofkit.report.survey import Survey, some_of
 
 _CELLS = 50_000
 _FEWEST_ROWS = 1_000
 _OTHERS_SHOWN = 2
+_LEAST = 1e-5
 
 
 @dataclass(frozen=True)
@@ -18,11 +20,13 @@ class Distribution:
     """The share of rows in each bin, for the output of a model that shifts most.
 
     ``shift`` is the Kolmogorov-Smirnov distance: 0 for equal distributions, 1 for disjoint ones.
+    Probabilities crowd near 0 and 1, so they are binned as log-odds.
     """
 
     name: str
     output: str
     shift: float
+    in_log_odds: bool
     edges: list[float]
     oof: list[float]
     test: list[float]
@@ -33,15 +37,20 @@ def distributions(survey: Survey) -> list[Distribution]:
     folds, matrices = survey.folds, survey.matrices
     if not folds.n_test:
         return []
+    outputs = ["the likeliest class"] if folds.task.kind == "multiclass" else folds.task.outputs
     wanted = max(_CELLS // folds.task.width, _FEWEST_ROWS)
     train, test = (some_of(np.arange(m.shape[1]), wanted) for m in (matrices.oof, matrices.test))
 
     def of(index: int) -> Distribution:
-        a, b = np.sort(matrices.oof[index, train].T), np.sort(matrices.test[index, test].T)
+        is_chance = survey.entries[index].meta.kind == "probability"
+        sides = [matrices.oof[index, train].T, matrices.test[index, test].T]
+        if folds.task.kind == "multiclass":  # any one class's chance is nearly always about zero
+            sides = [side.max(axis=0, keepdims=True) for side in sides]
+        a, b = (np.sort(logit(side, _LEAST) if is_chance else side) for side in sides)
         shifts = [_shift(*pair) for pair in zip(a, b, strict=True)]
         worst = int(np.argmax(shifts))
         bins = _histograms(a[worst], b[worst])
-        return Distribution(survey.names[index], folds.task.outputs[worst], shifts[worst], *bins)
+        return Distribution(survey.names[index], outputs[worst], shifts[worst], is_chance, *bins)
 
     found = threads.each(of, range(len(survey.entries)))
     focus = found.pop(survey.focus)

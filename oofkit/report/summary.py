@@ -7,10 +7,11 @@ import numpy as np
 from oofkit import metrics
 from oofkit.display import number
 from oofkit.metrics import Metric
-from oofkit.report.contributions import Contribution, Growth, contributions, growth
+from oofkit.report.contributions import Contribution, contributions
 from oofkit.report.diagnostics import Diagnostics, diagnose
 from oofkit.report.distributions import Distribution, distributions
 from oofkit.report.diversity import Correlations, diversity
+from oofkit.report.growth import Growth, growth
 from oofkit.report.levels import Node, levels, method_of
 from oofkit.report.survey import Survey
 from oofkit.report.verdict import Notice, Verdict, notices, verdict
@@ -89,6 +90,8 @@ def summarise(store: Store, metric: Metric, model: ModelRef | None, title: str) 
     best = store.read(survey.entries[survey.sound[0]]) if survey.sound else None
     scaled, _ = metrics.to_probability(folds, focus.oof, focus.test[:0], focus.meta.kind)
     distances, correlations = diversity(survey)
+    stack = levels(survey)
+    used = {name for node in stack for name in node.inputs}
     entered = [
         Entered(r.label, r.score, r.leaderboard, r.written.isoformat(timespec="seconds"))
         for r in read_records(store)
@@ -97,12 +100,12 @@ def summarise(store: Store, metric: Metric, model: ModelRef | None, title: str) 
     return Summary(
         competition=_setting(survey, title),
         verdict=verdict(survey, focus, best),
-        attention=notices(survey),
-        models=[_standing(survey, index, distances[index]) for index in survey.ranking],
+        attention=notices(survey, stack),
+        models=[_standing(survey, index, distances[index], used) for index in survey.ranking],
         correlations=correlations,
         members=contributions(survey) if focus.meta.is_ensemble else [],
         growth=growth(survey),
-        levels=levels(survey),
+        levels=stack,
         diagnostics=diagnose(metric, folds, scaled[folds.validated]),
         distributions=distributions(survey),
         submissions=entered,
@@ -127,7 +130,7 @@ def _setting(survey: Survey, title: str) -> Setting:
     )
 
 
-def _standing(survey: Survey, index: int, distance: float) -> Standing:
+def _standing(survey: Survey, index: int, distance: float, used: set[str]) -> Standing:
     entry, score = survey.entries[index], survey.scores[index]
     meta, defined = entry.meta, [value for value in score.folds if value is not None]
     states = {
@@ -143,7 +146,7 @@ def _standing(survey: Survey, index: int, distance: float) -> Standing:
         spread=float(np.std(defined, ddof=1)) if len(defined) > 1 else None,
         distance=distance,
         is_ensemble=meta.is_ensemble,
-        is_member=index in survey.members,
+        is_member=entry.name in used,
         excluded=entry.name in survey.excluded,
         findings=[*codes, *(state for state, holds in states.items() if holds)],
         estimator=method_of(meta) or meta.estimator,

@@ -8,6 +8,7 @@ import numpy as np
 
 from oofkit import metrics, threads
 from oofkit.arrays import Floats, Ints
+from oofkit.combining.members import precision
 from oofkit.errors import OofkitError
 from oofkit.folds import Folds
 from oofkit.metrics import Metric, Score
@@ -37,7 +38,8 @@ class Survey:
     @classmethod
     def of(cls, store: Store, metric: Metric, listing: Listing, focus: Entry | None) -> "Survey":
         """Without a ``focus``, the best base model takes its place."""
-        matrices = load_matrices(store, _entries(listing, focus))
+        wanted = _entries(listing, focus)
+        matrices = load_matrices(store, wanted, precision(store.folds, len(wanted)))
         if not matrices.entries or (focus and focus.name in matrices.unusable):
             raise OofkitError(_why_none(listing, matrices, focus))
         folds, entries = store.folds, matrices.entries

@@ -1,16 +1,17 @@
 """The first things to know: the score, whether the gain is real, and what needs attention."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from oofkit import metrics
-from oofkit.display import number
 from oofkit.errors import count, few
 from oofkit.metrics import Paired
-from oofkit.report.levels import method_of
+from oofkit.report.figures import alike
+from oofkit.report.levels import Node, method_of
 from oofkit.report.survey import Survey
 from oofkit.store import Artifact
 from oofkit.submission.cautions import cautions
-from oofkit.vetting import blind_spots
+from oofkit.vetting import Finding, blind_spots
 
 
 @dataclass(frozen=True)
@@ -62,61 +63,58 @@ def verdict(survey: Survey, focus: Artifact, best: Artifact | None) -> Verdict:
 
 def in_words(lead: Paired, first: str, second: str) -> str:
     """What a paired difference says of two models."""
-    size = number(abs(lead.difference))
     if lead.difference == 0:
         return f"{first} scores exactly as well as {second}."
-    side, low, high = "better", lead.low, lead.high
+    shown = alike([lead.difference, lead.low, lead.high])
+    size, side, low, high = shown(abs(lead.difference)), "better", lead.low, lead.high
     if lead.difference < 0:
         side, low, high = "worse", -high, -low
-    if not lead.error >= 0:
-        return f"{first} scores {size} {side} than {second}. There are too few rows or groups to tell if that is real."
-    interval = f"95% interval {number(low)} to {number(high)}"
+    interval = f"95% interval {shown(low)} to {shown(high)}"
     if lead.clear:
         return f"{first} is clearly {side} than {second}: by {size} ({interval})."
-    return f"{first} scores {size} {side} than {second}, which is within the noise ({interval})."
+    doubt = f"That is within the noise ({interval})"
+    if not lead.error >= 0:
+        doubt = "The rows or groups are too few to tell whether that is real"
+    return f"{first} scores {side} than {second}: by {size}. {doubt}."
 
 
-def notices(survey: Survey) -> list[Notice]:
+def notices(survey: Survey, stack: list[Node]) -> list[Notice]:
     """The gravest first."""
+    used = {node.name for node in stack}
+    unusable = survey.listing.unusable | survey.matrices.unusable
+    findings = sorted(survey.findings, key=lambda f: (f.member not in used, not f.excludes))
+    blind = blind_spots(len(survey.sound))
+    return [
+        *(Notice(survey.names[survey.focus], text) for text in _about_focus(survey, used)),
+        *(Notice(name, why, code="unreadable", excludes=True) for name, why in unusable.items()),
+        *map(_of_finding, findings),
+        *([Notice("Checks", blind)] if blind else []),
+    ]
+
+
+def _of_finding(found: Finding) -> Notice:
+    text = f"{found.evidence[:1].upper()}{found.evidence[1:]}. {found.cause}"
+    return Notice(found.member, text, found.fix, found.code, found.excludes)
+
+
+def _about_focus(survey: Survey, used: set[str]) -> Iterator[str]:
     focus = survey.entries[survey.focus]
-    used = {survey.names[index] for index in (survey.focus, *survey.members) if index is not None}
-    found = [
-        Notice(
-            f.member,
-            f"{f.evidence[:1].upper()}{f.evidence[1:]}. {f.cause}",
-            f.fix,
-            f.code,
-            f.excludes,
-        )
-        for f in sorted(survey.findings, key=lambda f: (f.member not in used, not f.excludes))
-    ]
-    own = cautions(survey.listing, focus)
     if faulty := sorted(used & survey.excluded):
-        own.insert(
-            0,
-            f"It rests on predictions that have a fault ({few(faulty)}), so its score may mislead.",
-        )
-    unknown = [
-        m.name
-        for m in survey.entries
-        if m.name in used and m.meta.fold_status == "unknown" and not m.meta.is_ensemble
-    ]
-    if unknown:
-        own.append(
+        yield f"It rests on predictions with a fault ({few(faulty)}), so its score may mislead."
+    yield from cautions(survey.listing, focus)
+    base = (entry for entry in survey.entries if entry.name in used and not entry.meta.is_ensemble)
+    if unknown := [entry.name for entry in base if entry.meta.fold_status == "unknown"]:
+        yield (
             f"The folds of {count(len(unknown), 'model')} behind it are unknown ({few(unknown)}), "
             "so its score may be a little optimistic."
         )
-    unusable = survey.listing.unusable | survey.matrices.unusable
-    blind = blind_spots(len(survey.sound))
-    return [
-        *(Notice(focus.name, text) for text in own),
-        *(
-            Notice(name, reason, code="unreadable", excludes=True)
-            for name, reason in unusable.items()
-        ),
-        *found,
-        *([Notice("Checks", blind)] if blind else []),
-    ]
+    own = survey.scores[survey.focus].value
+    ahead = survey.ranking[: survey.ranking.index(survey.focus)]
+    rivals = (
+        i for i in ahead if survey.entries[i].meta.is_ensemble and survey.scores[i].value != own
+    )
+    if names := [survey.names[index] for index in rivals]:
+        yield f"Another ensemble scores better ({few(names)}). `oofkit compare` says how surely."
 
 
 def _text(survey: Survey, gain: Paired | None, best: str) -> str:

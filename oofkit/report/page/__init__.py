@@ -11,6 +11,7 @@ from markupsafe import Markup
 import oofkit
 from oofkit.display import number, printable
 from oofkit.errors import count
+from oofkit.report.figures import alike
 from oofkit.report.page import curves, grids, models, stack, strips
 from oofkit.report.page.svg import Axis, tag
 from oofkit.report.summary import Summary
@@ -30,7 +31,7 @@ def render(summary: Summary) -> str:
     )
     environment.filters |= {
         "prose": _prose,
-        "signed": strips.signed,
+        "alike": alike,
         "count": count,
         "role": models.role,
     }

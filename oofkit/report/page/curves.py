@@ -1,5 +1,8 @@
 """Plots of one model's predictions."""
 
+import math
+from dataclasses import replace
+
 import numpy as np
 from markupsafe import Markup
 
@@ -47,9 +50,24 @@ def residuals(found: Residuals) -> Markup:
 
 def distribution(found: Distribution, height: float) -> Markup:
     x = Axis(f"prediction for {found.output}", found.edges[0], found.edges[-1])
+    if found.in_log_odds:
+        x = replace(x, named=_chances(x))
     chart = Chart(x, Axis("", 0, 1.05 * max(*found.oof, *found.test), {}), height)
     edges = np.repeat(found.edges, 2).tolist()
     oof, test = ([0, *np.repeat(shares, 2).tolist(), 0] for shares in (found.oof, found.test))
     chart.line(edges, oof, "band c0", "out of fold")
     chart.line(edges, test, "line c1", "test")
     return chart.svg(f"Out-of-fold and test predictions of {found.name}")
+
+
+def _chances(axis: Axis) -> dict[float, str]:
+    """Ticks for an axis of log-odds: the roundest probabilities that have room on it."""
+    tails = [10.0**-power for power in range(1, 6)]
+    finer = [step / 100 for size in (10, 5, 1) for step in range(size, 100, size)]
+    ticks: dict[float, str] = {}
+    for chance in (0.5, *tails, *(1 - tail for tail in tails), *finer):
+        place = math.log(chance / (1 - chance))
+        has_room = all(abs(axis.share(place) - axis.share(other)) > 0.125 for other in ticks)
+        if axis.low <= place <= axis.high and has_room:
+            ticks[place] = f"{chance:.5f}".rstrip("0")
+    return ticks

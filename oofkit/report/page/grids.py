@@ -75,7 +75,7 @@ class _Grid:
             if all(abs(index - other) * self.step >= _LINE - 1 for other in self.named):
                 self.named.append(index)
         self.has_foot = len(self.named) == self.size
-        depth = 24 if self.is_upright else 20 + 0.72 * self.widest
+        depth = 30 if self.is_upright else 20 + 0.72 * self.widest
         self.foot = top + self.side + (depth if self.has_foot else 14)
 
     def cells(self, strength: Floats) -> Iterable[Markup]:

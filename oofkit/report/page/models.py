@@ -1,7 +1,8 @@
 """Plots that set models against each other."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 from markupsafe import Markup
@@ -12,6 +13,7 @@ from oofkit.report.page.svg import Axis, Chart
 from oofkit.report.summary import Setting, Standing, Summary
 
 _MOST_LABELS = 16
+_CROWD = 40  # with more models than this, marks are smaller and few are named
 
 
 def role(model: Standing) -> str:
@@ -42,8 +44,8 @@ def strong_and_different(summary: Summary) -> Markup:
     merits = without_stragglers([sign * score for _, score in sound])
     reach = max((d for d, score in sound if sign * score in merits), default=0.0) or 1.0
     x = Axis(f"distance from {summary.verdict.name}", -0.04 * reach, 1.1 * reach)
-    chart = Chart(x, Axis.around(_better(setting), (sign * m for m in merits)), 400)
-    size = 5.0 if len(scored) <= 40 else 3.2
+    chart = Chart(x, _scores(setting, (sign * merit for merit in merits)), 400)
+    size = 5.0 if len(scored) <= _CROWD else 3.2
     layers = "other", "faulty", "member", "ensemble"
     for model in sorted(summary.models, key=lambda model: layers.index(role(model))):
         if model.score is not None:
@@ -51,7 +53,7 @@ def strong_and_different(summary: Summary) -> Markup:
             chart.dot(model.distance, model.score, role(model), tip, size)
     heavy = [member.name for member in summary.members[:8]]
     named = dict.fromkeys([summary.verdict.name, *list(scored)[:2], *heavy, *scored])
-    for name in [name for name in named if name in scored][: _MOST_LABELS + 8]:
+    for name in [name for name in named if name in scored][: 24 if len(scored) <= _CROWD else 8]:
         chart.label(*scored[name], name)
     return chart.svg("Each model's score against its distance from the ensemble")
 
@@ -61,19 +63,16 @@ def growth(summary: Summary) -> Markup:
     pairs = zip(summary.growth.sizes, summary.growth.scores, strict=True)
     scores = {size: score for size, score in pairs if score is not None}
     focus = summary.growth.focus if summary.verdict.members else None
-    last = summary.growth.sizes[-1]
-    ticks = [size for size in summary.growth.sizes if size & (size - 1) == 0 or last <= 8]
-    named = {math.log2(size): str(size) for size in ticks if size * 1.3 < last or last <= 8}
-    end = math.log2(last)
-    x = Axis("models combined, the best first", -0.04 * end, 1.04 * end, named | {end: str(last)})
+    named = {math.log2(size): str(size) for size in summary.growth.sizes}
+    end = max(named)
+    x = Axis("models combined, the best first", -0.04 * end, 1.04 * end, named)
     values = [*scores.values(), *([] if focus is None else [focus])]
-    chart = Chart(x, Axis.around(_better(summary.competition), values, 0.12))
+    chart = Chart(x, _scores(summary.competition, values))
     chart.line(list(map(math.log2, scores)), list(scores.values()), "line c0")
     for size, score in scores.items():
         chart.dot(math.log2(size), score, "member", f"{count(size, 'model')}: {number(score)}", 4.0)
     if focus is not None:
         chart.line([x.low, x.high], [focus, focus], "line dashed c1")
-        chart.label(0.1 * end, focus + 0.05 * (chart.y.high - chart.y.low), summary.verdict.name)
     return chart.svg("Score against the number of models")
 
 
@@ -95,5 +94,7 @@ def against_leaderboard(summary: Summary) -> Markup:
     return chart.svg("Leaderboard scores against cross-validated ones")
 
 
-def _better(setting: Setting) -> str:
-    return f"{setting.metric} ({'higher' if setting.greater_is_better else 'lower'} is better)"
+def _scores(setting: Setting, values: Iterable[float]) -> Axis:
+    """An axis on which better is always up."""
+    axis = Axis.around(f"{setting.metric} (better is up)", values)
+    return replace(axis, flipped=not setting.greater_is_better)

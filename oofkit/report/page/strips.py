@@ -6,6 +6,7 @@ from markupsafe import Markup
 
 from oofkit.display import number
 from oofkit.metrics import Paired
+from oofkit.report.figures import alike
 from oofkit.report.page.svg import Axis, picture, tag, text
 
 
@@ -47,6 +48,7 @@ def interval(gain: Paired) -> Markup:
     """The gain and its interval against zero."""
     if not gain.error > 0:
         return Markup()
+    shown = alike([gain.low, gain.high], "+")
     axis = Axis.around("", [0, gain.low, gain.high], 0.22)
     zero, low, middle, high = (
         300 * axis.share(v) for v in (0, gain.low, gain.difference, gain.high)
@@ -57,21 +59,10 @@ def interval(gain: Paired) -> Markup:
         text("no gain", zero, 6),
         tag("line", x1=low, x2=high, y1=26, y2=26, class_="whisker"),
         tag("circle", cx=middle, cy=26, r=6, class_="estimate"),
-        text(signed(gain.low), min(low, middle - 32), 46),
-        text(signed(gain.high), max(high, middle + 32), 46),
+        text(shown(gain.low), min(low, middle - 32), 46),
+        text(shown(gain.high), max(high, middle + 32), 46),
     ]
     return picture("The gain with its 95% interval", marks, 56, 300)
-
-
-def signed(value: float) -> str:
-    """A difference, to two or three digits.
-
-    >>> signed(0.001234), signed(-0.0000456), signed(1234.5), signed(0)
-    ('+0.00123', '-0.000046', '+1234', '0')
-    """
-    if 1e-7 <= abs(value) < 1e-4:
-        return f"{value:+.{6 if abs(value) >= 1e-5 else 7}f}"
-    return f"{value:+.0f}" if 100 <= abs(value) < 1e12 else f"{value:+.3g}" if value else "0"
 
 
 def _percent(share: float) -> str:

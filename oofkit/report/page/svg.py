@@ -1,4 +1,4 @@
-"""Charts as inline SVG, so that they take the page's colours, scale with it and keep text as text."""
+"""Charts as inline SVG, which takes the page's colours, scales with it and keeps text as text."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -63,6 +63,7 @@ class Axis:
     low: float
     high: float
     named: dict[float, str] | None = None
+    flipped: bool = False
 
     @classmethod
     def around(cls, title: str, values: Iterable[float], margin: float = 0.08) -> "Axis":
@@ -74,7 +75,8 @@ class Axis:
 
     def share(self, value: float) -> float:
         """How far along the axis a value lies. One that is off it stays at the edge."""
-        return min(max((value - self.low) / (self.high - self.low), 0.0), 1.0)
+        share = min(max((value - self.low) / (self.high - self.low), 0.0), 1.0)
+        return 1 - share if self.flipped else share
 
     def ticks(self) -> dict[float, str]:
         """Round numbers, with as many digits as tell them apart.
@@ -84,7 +86,7 @@ class Axis:
         """
         if self.named is not None:
             return self.named
-        rough = (self.high - self.low) / 5.5
+        rough = (self.high - self.low) / 6.5
         power = math.floor(math.log10(rough))
         step, power = next(
             (size * 10.0**p, p)
@@ -138,16 +140,17 @@ class Chart:
         self.line([*xs, *xs[::-1]], [*low, *high[::-1]], f"band {style}")
 
     def dot(self, x: float, y: float, style: str, tip: str, size: float = 4.5) -> None:
-        """A circle, a diamond for the style ``ensemble``, or a triangle where it is off the scale."""
+        """A circle; a diamond for an ensemble; a triangle that points to what is off the scale."""
         left, up = self.at(x, y)
         self.taken.append((left - size, up - size, left + size, up + size))
-        if not (self.x.low <= x <= self.x.high and self.y.low <= y <= self.y.high):
-            turn = (0 if y > self.y.high else 180) if not self.y.low <= y <= self.y.high else 90
-            shape = {
-                "d": "M0-5L5 4H-5Z",
-                "transform": f"translate({left:.1f} {up:.1f}) rotate({turn})",
-            }
-            self.marks.append(tag("path", class_=f"dot {style}", tip=tip, **shape))
+        is_beyond = not self.y.low <= y <= self.y.high
+        if is_beyond or not self.x.low <= x <= self.x.high:
+            turn = (0 if self.y.share(y) else 180) if is_beyond else 90
+            placed = f"translate({left:.1f} {up:.1f}) rotate({turn}) scale({size / 5:g})"
+            shape = tag(
+                "path", d="M0-5L5 4H-5Z", transform=placed, class_=f"dot off {style}", tip=tip
+            )
+            self.marks.append(shape)
         elif style == "ensemble":
             path = f"M{left:.1f} {up - 7:.1f}l7 7l-7 7l-7-7Z"
             self.marks.append(tag("path", d=path, class_=f"dot {style}", tip=tip))
