@@ -2,7 +2,7 @@
 
 Run it in an environment that has ``autogluon.tabular[lightgbm,catboost,xgboost,fastai]``:
 
-    python benchmarks/run_autogluon.py [SECONDS]
+    python benchmarks/run_autogluon.py [SECONDS [SET ...]]
 """
 
 import sys
@@ -27,7 +27,7 @@ PRESETS = {
 
 
 def measure(name, preset, seconds):
-    root, metric = scored.folder(name), scored.METRICS[name]
+    root, metric = scored.folder(name), scored.metric(name)
     train, test = (pd.read_csv(root / "data" / f"{f}.csv", index_col=0) for f in ("train", "test"))
     (label,) = set(train) - set(test)
     with tempfile.TemporaryDirectory() as path:
@@ -44,7 +44,7 @@ def measure(name, preset, seconds):
 if __name__ == "__main__":
     limit = int(sys.argv[1]) if len(sys.argv) > 1 else 120
     for preset in PRESETS:
-        for name in scored.METRICS:
+        for name in sys.argv[2:] or scored.METRICS:
             start = time.perf_counter()
             error, models = measure(name, preset, limit)
             took = time.perf_counter() - start

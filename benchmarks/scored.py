@@ -7,6 +7,7 @@ are computed by scikit-learn, so that neither oofkit nor a peer marks its own wo
 import os
 from pathlib import Path
 
+import more_sets
 import numpy as np
 import pandas as pd
 from sklearn import metrics
@@ -21,7 +22,13 @@ METRICS = {
 }
 
 
+def metric(name):
+    return METRICS.get(name) or more_sets.SETS[name][-1]
+
+
 def folder(name):
+    if name in more_sets.SETS:
+        return more_sets.folder(name)
     return Path(os.environ["OOFKIT_TEST_DATA"]) / "scored" / name
 
 

@@ -7,19 +7,30 @@ import pandas as pd
 from scipy.special import ndtri
 
 from oofkit.arrays import Floats, Ints
-from oofkit.features.frames import Transformer, categories, is_number, numbers, some_rows
-from oofkit.features.levels import Levels
+from oofkit.features.frames import (
+    Transformer,
+    categories,
+    few_outcomes,
+    is_number,
+    numbers,
+    some_rows,
+)
+from oofkit.features.levels import Coded, Levels
 
 ONE_HOT_LEVELS = 32
 _SAMPLE = 20_000  # rows that a column's distribution is estimated from
 
 
 class Codes(Transformer):
-    """For trees: categories become integer codes, and missing lies below every value."""
+    """For trees: categories become integer codes, and missing lies below every value.
 
-    def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
+    Levels are numbered in order of their mean label, so that one split parts like from unlike.
+    """
+
+    def fit(self, X: pd.DataFrame, y: Any) -> Self:
         self.levels_ = Levels(X, None)
-        self.levels_.columns_of(X)
+        label = few_outcomes(y, 1)[:, 0]
+        self.places_ = {n: _places(c, label) for n, c in self.levels_.columns_of(X).items()}
         self.ranges_ = {}
         for name in (name for name in X if is_number(X[name])):
             values = numbers(X[name])
@@ -33,8 +44,14 @@ class Codes(Transformer):
             np.nan_to_num(((numbers(X[name]) - low) / (span or 1)).clip(0, 1), nan=-0.1) * 1e6
             for name, (low, span) in self.ranges_.items()
         ]
-        codes = [coded.codes for coded in self.levels_.columns_of(X).values()]
+        codes = [self.places_[n][coded.codes] for n, coded in self.levels_.columns_of(X).items()]
         return np.array([*columns, *codes], np.float32).T
+
+
+def _places(coded: Coded, label: Floats) -> Ints:
+    # Strong smoothing keeps rare levels near the middle, where they say little of their own rows.
+    sums, rows = (np.bincount(coded.codes, values, coded.size) for values in (label, None))
+    return np.argsort(np.argsort(sums / (rows + 30), kind="stable"))
 
 
 class Scaled(Transformer):

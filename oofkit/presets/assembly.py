@@ -79,6 +79,7 @@ def _goal(design: Design, problem: Problem, logged: bool) -> Goal:
         classes=problem.is_classification,
         rows=problem.rows,
         columns=problem.columns,
+        width=problem.data.folds.task.width,
         effort=design.effort,
         robust_scale=float(np.abs(labels - np.median(labels, axis=0)).mean()) if robust else 0.0,
         rarest=int(np.unique(y, return_counts=True)[1].min())

@@ -19,14 +19,16 @@ class Goal:
     classes: bool
     rows: int
     columns: int
+    width: int
     effort: float
     robust_scale: float
     rarest: int
 
     @property
     def rate(self) -> float:
-        """A booster's learning rate. Fewer rows take fewer rounds, so they get smaller steps."""
-        return round(min(0.05 * min(self.rows / 20_000, 10) ** 0.25 / self.effort, 0.3), 4)
+        """A booster's learning rate: smaller where rounds are cheap, with few rows or classes."""
+        size = min(self.rows * self.width / 20_000, 20)
+        return round(float(min(0.05 * size**0.25 / self.effort, 0.3)), 4)
 
     @property
     def share_of_columns(self) -> float:

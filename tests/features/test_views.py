@@ -38,13 +38,13 @@ def test_dense_forms_are_finite_whatever_the_column_holds():
     X = pd.DataFrame({"wild": wild, "same": 1.0, "empty": np.nan, "text": ["a", None] * 50})
     new = X.assign(same=1e12, empty=3.0, text="unseen")
     for step in Codes(), Scaled(), Scaled(ranks=True, pieces=8):
-        assert np.isfinite(step.fit(X).transform(new)).all()
+        assert np.isfinite(step.fit(X, np.arange(100.0)).transform(new)).all()
     assert abs(Scaled().fit(X).transform(new)).max() <= 5
 
 
 def test_codes_keep_the_order_of_numbers_with_a_large_offset():
     X = pd.DataFrame({"time": 1.7e9 + np.arange(1000.0)})
-    assert (np.diff(Codes().fit_transform(X)[:, 0]) > 0).all()
+    assert (np.diff(Codes().fit_transform(X, X.time)[:, 0]) > 0).all()
 
 
 def test_the_relevant_columns_are_found_and_combined():

@@ -1,0 +1,137 @@
+"""Where trials are trained: in processes that can be ended at any moment, or on a cluster."""
+
+import logging
+import os
+import signal
+import threading
+import warnings
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import replace
+from typing import Any, Protocol
+
+import psutil
+from joblib.externals import loky
+
+from oofkit.errors import OofkitError
+from oofkit.portfolio.candidates import Trial
+from oofkit.presets.design import Problem
+from oofkit.progress import log
+from oofkit.store import Store
+from oofkit.training import Budget, Trained
+
+
+class Workers(Protocol):
+    @property
+    def slots(self) -> int:
+        """How many trials can run at once."""
+
+    @property
+    def threads(self) -> int:
+        """How many threads each trial has."""
+
+    def start(self, trial: Trial, deadline: float | None) -> None: ...
+
+    def wait(self, seconds: float) -> list[Trial]:
+        """The trials that have ended, as soon as there is one."""
+
+    def result(self, trial: Trial) -> Trained:
+        """An ended trial's stored model, or its error."""
+
+    def cancel(self, trial: Trial) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class Processes:
+    """Each process has an executor to itself, since ending one would break a shared pool."""
+
+    def __init__(self, store: Store, problem: Problem, slots: int, threads: int) -> None:
+        self.slots, self.threads = slots, threads
+        self._setting = (store.path, problem)
+        self._idle: list[Any] = []
+        self._busy: dict[Trial, tuple[Any, Future[Trained]]] = {}
+
+    def start(self, trial: Trial, deadline: float | None) -> None:
+        is_new = not self._idle
+        executor = loky.ProcessPoolExecutor(1) if is_new else self._idle.pop()
+        budget = Budget(self.threads, deadline)
+        future = executor.submit(_train, trial, budget, self._setting if is_new else None)
+        self._busy[trial] = executor, future
+
+    def wait(self, seconds: float) -> list[Trial]:
+        wait([future for _, future in self._busy.values()], seconds, FIRST_COMPLETED)
+        return [trial for trial, (_, future) in self._busy.items() if future.done()]
+
+    def result(self, trial: Trial) -> Trained:
+        executor, future = self._busy.pop(trial)
+        if isinstance(future.exception(), loky.BrokenProcessPool):
+            executor.shutdown(kill_workers=True)
+            raise OofkitError("Its process died, most likely for lack of memory.")
+        self._idle.append(executor)
+        return future.result()
+
+    def cancel(self, trial: Trial) -> None:
+        self._busy.pop(trial)[0].shutdown(kill_workers=True)
+
+    def close(self) -> None:
+        for trial in list(self._busy):
+            self.cancel(trial)
+        while self._idle:
+            self._idle.pop().shutdown(kill_workers=True)
+
+
+class Remote:
+    """The workers of a Dask cluster."""
+
+    threads = 1
+
+    def __init__(self, store: Store, problem: Problem, cluster: Any) -> None:
+        self._store, self._problem, self._cluster = store, problem, cluster
+        self._busy: dict[Trial, tuple[Any, Any]] = {}
+
+    @property
+    def slots(self) -> int:
+        return max(int(self._cluster.slots), 1)
+
+    def start(self, trial: Trial, deadline: float | None) -> None:
+        job = trial.job(self._store, self._problem)
+        self._busy[trial] = job, self._cluster.submit(job, deadline)
+
+    def wait(self, seconds: float) -> list[Trial]:
+        done = self._cluster.first_done([future for _, future in self._busy.values()], seconds)
+        return [trial for trial, (_, future) in self._busy.items() if future in done]
+
+    def result(self, trial: Trial) -> Trained:
+        trained: Trained = self._cluster.receive(*self._busy.pop(trial))
+        return trained
+
+    def cancel(self, trial: Trial) -> None:
+        self._busy.pop(trial)[1].cancel()
+
+    def close(self) -> None:
+        for trial in list(self._busy):
+            self.cancel(trial)
+
+
+_held: list[Any] = []  # in a worker: the store and the problem, which are sent to it once
+
+
+def _train(trial: Trial, budget: Budget, setting: tuple[Any, Problem] | None) -> Trained:
+    if setting is not None:
+        _held[:] = Store(setting[0]), setting[1]
+        _serve_quietly()
+    return replace(trial.job(*_held).run(budget), artifact=None)  # it is in the store by now
+
+
+def _serve_quietly() -> None:
+    """Leave the terminal and Ctrl-C to the parent, and never outlive it."""
+    log.setLevel(logging.ERROR)
+    warnings.simplefilter("ignore")
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    parent = psutil.Process(os.getppid())
+
+    def follow() -> None:
+        parent.wait()
+        os._exit(1)
+
+    threading.Thread(target=follow, daemon=True).start()
