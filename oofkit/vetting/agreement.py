@@ -70,8 +70,8 @@ def test_rows(panel: Panel, members: list[Candidate]) -> Found:
 
 def _rows_weight(panel: Panel, member: Candidate, in_test: float, luck: float) -> Weight:
     """Shuffling leaves no correlation and the same values. Drift changes the values."""
-    unrelated = abs(in_test) < 0.02 + 4 * luck
-    if _movement(member) < 0.25 + 4 * luck and not panel.folds_differ:
+    unrelated = abs(in_test) < 0.01 + 4 * panel.n_test**-0.5
+    if member.movement < min(0.25 + 4 * luck, 0.6) and not panel.folds_differ:
         return Weight.SURE if unrelated else Weight.LIKELY
     return Weight.LIKELY if unrelated or in_test < -0.7 else Weight.DOUBT
 
@@ -83,7 +83,7 @@ def mismatch(panel: Panel, members: list[Candidate]) -> Found:
     in_oof, in_test = _with_consensus(panel, members, np.ones(len(members), bool))
     before, after = 1 - in_oof**2 + 0.01, 1 - in_test * np.abs(in_test) + 0.01
     growth = np.log(after / before)
-    movement = np.array([_movement(member) for member in members])
+    movement = np.array([member.movement for member in members])
     for place in np.flatnonzero(growth > 0.5):
         member = members[place]
         # Under drift, models honestly part ways, and those that extrapolate the most.
@@ -93,15 +93,6 @@ def mismatch(panel: Panel, members: list[Candidate]) -> Found:
         if growth[place] > 0.5 + drift + 8 * luck:
             evidence = _fell("the other models", in_oof[place], in_test[place])
             yield member, Suspicion("test-mismatch", Weight.LIKELY, evidence)
-
-
-def _movement(member: Candidate) -> float:
-    """How far the test predictions' level moved, and their spread grew, in standard deviations."""
-    oof, test = member.oof, member.test
-    shift = np.sqrt(np.mean(np.square(test.mean - oof.mean)))
-    return float(shift + max(test.spread - oof.spread, 0.7 * oof.spread - test.spread, 0)) / (
-        oof.spread + TINY
-    )
 
 
 def _correlations(covariances: Floats, members: list[Candidate]) -> Floats:

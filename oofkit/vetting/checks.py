@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import TypeAlias
 
 from oofkit.folds import Folds
-from oofkit.vetting import agreement, copies, direction, fold_faults, leaks, scales
+from oofkit.vetting import agreement, copies, direction, fold_faults, kinship, leaks, scales
 from oofkit.vetting.findings import Finding, Suspicion, Weight
 from oofkit.vetting.panel import Candidate, Members, Panel
 
@@ -35,6 +35,7 @@ _CHECKS: tuple[Check, ...] = (
     agreement.test_rows,
     scales.against_peers,
     agreement.mismatch,
+    kinship.estranged,
 )
 
 

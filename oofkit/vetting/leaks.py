@@ -6,32 +6,65 @@ trusted members by about as much. A memorised edge leaves no trace there.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from oofkit.arrays import Floats
 from oofkit.vetting.findings import Suspicion, Weight
+from oofkit.vetting.floors import never_wrong
 from oofkit.vetting.panel import Candidate, Panel
 
-_TRUSTED, _SUSPECT = 1.0, 2.0  # an honest, calibrated model's ratio is at most 1
 _WITNESSES = 30
-_RIDGE = 1e-3
+_MANY = 6  # against this many witnesses, no honest member's own part is easy to improve on
+_RIDGE = 1e-4
 # The difference between near twins can point straight at the truth, as when one has a few more
-# rounds of boosting. No member counts as closer to the others than this share of its variance.
-_CLOSEST = 0.005
+# rounds of boosting. No member counts as closer to the others than this share of their error.
+_CLOSEST = 0.008
 
 
 @dataclass(frozen=True)
 class _Edge:
-    """In units of the member's out-of-fold variance: its edge, and its unexplained parts."""
+    """Variances and a covariance, with the member scaled as if it were calibrated.
 
-    claimed: float
-    oof: float
-    test: float
+    ``oof`` and ``test`` are what the witnesses leave unexplained of the member's two columns, and
+    ``room`` of the labels. ``claimed`` is the covariance of the first with the last.
+    """
+
+    claimed: float = 0.0
+    oof: float = 1.0
+    test: float = 1.0
+    room: float = 1.0
+    witnesses: int = 0
 
     @property
     def ratio(self) -> float:
+        """At most about 1 for a calibrated honest model, and more for a timid one."""
         return self.claimed / self.test
+
+    @property
+    def explained(self) -> float:
+        """The share of the witnesses' error that the test column must remove to bear the edge out.
+
+        No honest model passes 1, however it is calibrated: that is the Cauchy-Schwarz inequality.
+        """
+        return max(self.claimed, 0) * self.ratio / self.room
+
+    @property
+    def weight(self) -> Weight | None:
+        limit = 1.8 + 1.5 / max(self.witnesses, 1)
+        # A column that departs from the others only where labels are known leaves no doubt.
+        if min(self.claimed, self.oof) > 1.5 * limit * self.test:
+            return Weight.SURE
+        if self.ratio > limit or self.explained > 1:
+            return Weight.LIKELY
+        if self.witnesses < _MANY or self.ratio < 1:
+            return None
+        # Fitting a row also hides the model's own error there, which is back on the test rows.
+        hidden = self.test > 1.2 * self.oof
+        if hidden or (self.ratio > 1.3 and self.explained > 0.5 and self.oof > 1.15 * self.test):
+            return Weight.LIKELY
+        return Weight.DOUBT if self.claimed > 1.1 * max(self.oof, self.test) else None
 
 
 def in_sample(panel: Panel, members: list[Candidate]) -> Iterator[tuple[Candidate, Suspicion]]:
@@ -42,46 +75,58 @@ def in_sample(panel: Panel, members: list[Candidate]) -> Iterator[tuple[Candidat
     edges = {}
     for member in sorted(members, key=lambda member: round(panel.skill(member), 5)):
         edge = edges[member] = _edge(panel, member, trusted)
-        believed = edge.ratio < (_TRUSTED if trusted else np.inf)
-        if believed and edge.oof > _CLOSEST / 2 and not member.is_ensemble:
+        believed = edge.ratio < 1.5 and edge.weight is None
+        if believed and edge.oof > _CLOSEST * edge.room / 4 and not member.is_ensemble:
             trusted.append(member.index)
     for member in members:
-        against_all = _edge(panel, member, [index for index in trusted if index != member.index])
-        edge = max(edges[member], against_all, key=lambda edge: edge.ratio)
-        if edge.ratio > _SUSPECT:
-            yield member, _suspicion(edge)
+        others = [index for index in trusted if index != member.index]
+        edge = max(edges[member], _edge(panel, member, others), key=_gravity)
+        if edge.weight in (None, Weight.DOUBT) and (evidence := never_wrong(panel, member, others)):
+            yield member, Suspicion("in-sample", Weight.LIKELY, evidence)
+        elif edge.weight is not None and not (member.own and edge.weight is Weight.DOUBT):
+            evidence = (
+                f"its lead over the other models out of fold is {edge.ratio:.1f} times what its "
+                "test predictions could support"
+            )
+            yield member, Suspicion("in-sample", edge.weight, evidence)
 
 
-def _suspicion(edge: _Edge) -> Suspicion:
-    evidence = (
-        f"its lead over the other models out of fold is {edge.ratio:.1f} times what its test "
-        "predictions could support"
-    )
-    # A column that departs from the others only where labels are known leaves no doubt.
-    sure = min(edge.claimed, edge.oof) > 1.5 * _SUSPECT * edge.test
-    return Suspicion("in-sample", Weight.SURE if sure else Weight.LIKELY, evidence)
+def _gravity(edge: _Edge) -> tuple[int, float]:
+    return (0 if edge.weight is None else edge.weight.value), edge.ratio
 
 
 def _edge(panel: Panel, member: Candidate, trusted: list[int]) -> _Edge:
     witnesses = trusted[-min(_WITNESSES, 1 + len(panel.rows) // 20) :]
     skill = panel.skill(member)
     if not witnesses or skill <= 0:
-        return _Edge(0.0, 1.0, 1.0)
+        return _Edge()
     rows = [*witnesses, member.index]
     oof = panel.covariances[0][np.ix_([*rows, -1], [*rows, -1])]
     test = panel.covariances[1][np.ix_(rows, rows)]
     fitted = np.linalg.solve(oof[:-2, :-2] + _RIDGE * np.eye(len(witnesses)), oof[:-2, -2:])
-    own, label = np.append(-fitted[:, 0], [1, 0]), np.append(-fitted[:, 1], [0, 1])
-    # A test set on which the trusted members vary less leaves less room for any edge.
-    narrowing = float(np.clip(np.median(np.diag(test)[:-1]) / 0.8, 1e-6, 1))
-    in_test = float(own[:-1] @ test @ own[:-1]) / narrowing + _CLOSEST
-    # Dividing by the skill is calibrating the member, which a timid honest model needs.
-    edge = _Edge(float(own @ oof @ label) / skill, float(own @ oof @ own), in_test)
-    if edge.ratio < _TRUSTED:
+    own, label = skill * np.append(-fitted[:, 0], [1, 0]), np.append(-fitted[:, 1], [0, 1])
+    room = max(float(label @ oof @ label), 1e-5)
+    narrowing = _narrowing(oof[:-2, :-2], test[:-1, :-1])
+    in_test = float(own[:-1] @ test @ own[:-1]) / narrowing + _CLOSEST * room
+    edge = _Edge(float(own @ oof @ label), float(own @ oof @ own), in_test, room, len(witnesses))
+    if edge.ratio < 1:
         return edge
-    shapes = panel.shapes[0][[*rows, -1]]
-    own_part, label_part = np.array([own, label], np.float32) @ shapes
+    own_part, label_part = np.array([own, label], np.float32) @ panel.shapes[0][[*rows, -1]]
     in_test_part = np.square(own[:-1].astype(np.float32) @ panel.shapes[1][rows])
     doubt = 2 * float(in_test_part.std()) / (panel.n_test**0.5 * panel.task.width**0.25)
-    claimed = edge.claimed - 3 * panel.standard_error(own_part * label_part) / skill
-    return _Edge(claimed, edge.oof, in_test + doubt / narrowing)
+    claimed = edge.claimed - 3 * panel.standard_error(own_part * label_part)
+    return replace(edge, claimed=claimed, test=in_test + doubt / narrowing)
+
+
+def _narrowing(oof: Floats, test: Floats) -> float:
+    """A test set on which the witnesses vary less, or disagree less, leaves less room for an edge.
+
+    The divisors are what averaging over folds does to each without any drift.
+    """
+    narrowing = float(np.median(np.diag(test))) / 0.8
+    if len(oof) > 2:
+        # Each row of the inverse takes one witness's own part, which the others do not explain.
+        inverse = np.linalg.inv(oof + _RIDGE * np.eye(len(oof)))
+        kept = np.diag(inverse @ test @ inverse) / np.diag(inverse @ oof @ inverse)
+        narrowing = min(narrowing, float(np.median(kept)) / 0.4)
+    return float(np.clip(narrowing, 1e-6, 1))

@@ -76,6 +76,14 @@ class Candidate:
     def on_label_scale(self) -> bool:
         return self.kind in ("probability", "value")
 
+    @cached_property
+    def movement(self) -> float:
+        """How far the test predictions' level moved, and their spread grew, in deviations."""
+        oof, test = self.oof, self.test
+        shift = float(np.linalg.norm(test.mean - oof.mean)) / len(oof.mean) ** 0.5
+        growth = max(test.spread - oof.spread, 0.7 * oof.spread - test.spread, 0)
+        return (shift + growth) / (oof.spread + TINY)
+
 
 class Panel:
     """Everything that the checks look at. The sample depends on ids, not on the order of rows."""

@@ -61,7 +61,7 @@ def known_slip(panel: Panel, member: Candidate) -> Suspicion | None:
         return None
     if evidence := _exploded(panel, member):
         return Suspicion("test-scale", Weight.SURE, evidence)
-    if not member.own and (slip := _summed(panel, member) or _transformed(member)):
+    if not member.own and (slip := _summed(panel, member) or _transformed(panel, member)):
         return Suspicion("test-scale", Weight.LIKELY, f"{_levels(member)}: {slip}")
     return None
 
@@ -89,7 +89,7 @@ def _summed(panel: Panel, member: Candidate) -> str:
     return ""
 
 
-def _transformed(member: Candidate) -> str:
+def _transformed(panel: Panel, member: Candidate) -> str:
     oof, test = member.oof.values, member.test.values
     if member.kind == "score" and _within_unit(oof) != _within_unit(test):
         wide = test if _within_unit(oof) else oof
@@ -100,17 +100,17 @@ def _transformed(member: Candidate) -> str:
         for name, undo in _UNDO.items() if off > 1.5 else ():
             if _distance(member.oof, Side(undo(test.astype(np.float64)))) < min(off / 5, 0.7):
                 return f"the test column is on {name} scale"
-    ranked = looks_ranked(oof) or looks_ranked(test)
-    if ranked and max(_unevenness(oof), _unevenness(test)) > 0.06:
+    wholes = panel.matrices.oof[member.index], panel.matrices.test[member.index]
+    if any(map(looks_ranked, wholes)) and max(_unevenness(oof), _unevenness(test)) > 0.06:
         return "only one of them is ranks"
     return ""
 
 
 def looks_ranked(values: Floats) -> bool:
-    """Whether predictions are spread as evenly as only ranks are."""
-    return len(values) >= 100 and _unevenness(values) < min(
-        0.012, 0.2 * len(values) ** -0.5 + 0.008
-    )
+    """Whether predictions are spread as evenly as only ranks are. A sample rules most out."""
+    if len(values) < 100 or _unevenness(values[:: 1 + len(values) // 1000]) > 0.04:
+        return False
+    return _unevenness(values) < 0.004
 
 
 def _within_unit(values: Floats) -> bool:
@@ -119,7 +119,7 @@ def _within_unit(values: Floats) -> bool:
 
 def _unevenness(values: Floats) -> float:
     """The mean distance of sorted values from evenly spaced ones, as a share of their range."""
-    ordered = np.sort(values[:: 1 + len(values) // 10_000, 0]).astype(np.float64)
+    ordered = np.sort(values[:, 0]).astype(np.float64)
     if not np.isfinite(ordered[[0, -1]]).all() or ordered[0] == ordered[-1]:
         return 1.0
     even = np.linspace(ordered[0], ordered[-1], len(ordered))
