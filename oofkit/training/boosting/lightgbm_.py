@@ -1,6 +1,7 @@
 """LightGBM."""
 
 import re
+import threading
 from collections.abc import Mapping
 from typing import Any
 
@@ -149,7 +150,7 @@ class LightGBM(Library):
 
 class _Engine:
     def __init__(self, params: dict[str, Any], rows: lightgbm.Dataset) -> None:
-        self._params, self._rows = params, rows
+        self._params, self._rows, self._thread = params, rows, threading.local()
         self.link = _LINKS[params["objective"]]
         self.leaves = _value(params, "num_leaves") or 31
         goss = "goss" in (_value(params, "boosting"), _value(params, "data_sample_strategy"))
@@ -167,6 +168,11 @@ class _Engine:
         self._booster, self._taken = lightgbm.Booster(params, self._rows), 0
 
     def step(self) -> None:
+        if not hasattr(self._thread, "greeted"):
+            # Each thread has a log level of its own, which only reading parameters sets.
+            level = {name: self._params[name] for name in ("verbosity", "num_threads")}
+            lightgbm.Dataset(np.arange(60.0)[:, None], params=level).construct()
+            self._thread.greeted = True
         self._booster.update()
 
     def harvest(self) -> Forest:
