@@ -37,7 +37,7 @@ def submitted(train, test, sample, header=True, **options):
 
 
 def tables(spell=str, words=("0", "1")):
-    """Shuffled train and test rows, whose label follows ``x``, and the test rows in a third order."""
+    """Shuffled train and test rows, whose label follows ``x``, and the test rows reshuffled."""
     rng = np.random.default_rng(0)
     positive = np.arange(80) % 2
     x = 0.1 + 0.7 * positive + 0.1 * rng.random(80)
