@@ -11,7 +11,7 @@ from oofkit.vetting.panel import Candidate, Panel
 
 _LOWEST_FLOOR = 0.005
 _ON_FLOOR = 8  # honest misses thin out toward the worst one, and do not pile up on it
-_SURPRISES = 15
+_SURPRISES = 10
 _BINS = 100
 
 
@@ -25,7 +25,7 @@ def never_wrong(panel: Panel, member: Candidate, witnesses: list[int]) -> str:
     if floor < _LOWEST_FLOOR or (of_truth < 1.5 * floor).sum() < _ON_FLOOR:
         return ""
     ruled_out = pred < floor
-    if not ruled_out.any() or np.median(pred[ruled_out]) > floor / 3:  # merely timid
+    if not ruled_out.any() or np.median(pred[ruled_out]) > floor / 10:  # merely timid
         return ""
     consensus = panel.shapes[0][witnesses[-5:]].mean(axis=0)
     chances = _chances(consensus, panel.labels.values.ravel()).reshape(len(panel.rows), -1)

@@ -119,11 +119,13 @@ def _edge(panel: Panel, member: Candidate, trusted: list[int]) -> _Edge:
 
 
 def _narrowing(oof: Floats, test: Floats) -> float:
-    """A test set on which the witnesses vary less, or disagree less, leaves less room for an edge.
+    """How much less room for an edge a test set leaves, going by what the witnesses do on it.
 
-    The divisors are what averaging over folds does to each without any drift.
+    The divisors are what averaging over folds does to them without any drift.
     """
-    narrowing = float(np.median(np.diag(test))) / 0.8
+    variance = float(np.median(np.diag(test))) + 1e-12
+    # Bolder predictions mean easier rows, on which a strong model has less to add to weak ones.
+    narrowing = min(variance / 0.8, (1.05 / variance) ** 2)
     if len(oof) > 2:
         # Each row of the inverse takes one witness's own part, which the others do not explain.
         inverse = np.linalg.inv(oof + _RIDGE * np.eye(len(oof)))
