@@ -28,7 +28,7 @@ _SPREAD_DOUBT = 0.5  # how far, in logarithms, the spread is expected to be from
 _SECOND_SPREADS = 2.0 ** np.arange(-4, 5, 2)
 _SECOND_DOUBT = 1.5
 _ROWS_PER_MEMBER = 50
-_SIMPLE = Linear(spread=0.4, negative=False)
+_REWEIGHTINGS = 4
 
 
 class Auto:
@@ -73,21 +73,31 @@ def _toward_simple(likelihood: Likelihood, fit: int, point: Point, prior: Prior)
     """James and Stein's rule: go from the simple model toward the flexible one by the share of
     their difference that chance does not explain."""
     members, features = likelihood.level.members, likelihood.features
-    simple = _SIMPLE.prior(likelihood, fit)
-    kept = np.r_[:members, features : len(point.beta)]
-    beta = np.zeros(len(point.beta))
-    curvature = (point.hessian + simple.precision)[np.ix_(kept, kept)]
-    slope = point.gradient - point.hessian @ point.beta + simple.slope(beta)
-    lowest = np.where(simple.positive[kept], 0, -np.inf)
-    beta[kept] = newton.bounded_minimum(curvature, slope[kept], lowest)
-
+    beta = _simple(likelihood, fit, point, prior)
     freedom = np.linalg.solve(point.hessian + prior.precision, point.hessian).diagonal()
     chance = freedom[:features][beta[:features] == 0].sum()
     # Members saw the labels of the other folds, which can double what chance alone achieves.
     chance *= 1 + min(1.0, _ROWS_PER_MEMBER * members / len(likelihood.fits[fit]))
     difference = point.beta - beta
     found = float(difference @ point.hessian @ difference)
-    return beta + (1 - chance / found) * difference if 0 < chance < found else beta
+    share = 1 - float(chance) / found if 0 < chance < found else 0.0
+    return beta + share * difference
+
+
+def _simple(likelihood: Likelihood, fit: int, point: Point, prior: Prior) -> Floats:
+    """Weights that are not negative, under a prior with heavy tails: most are near zero, and a
+    few members may take it all. It is found by giving each weight the spread that it last had."""
+    members, size = likelihood.level.members, len(point.beta)
+    kept = np.r_[:members, likelihood.features : size]
+    hessian, ridge = point.hessian[np.ix_(kept, kept)], prior.precision.diagonal()[kept]
+    slope = (point.gradient - point.hessian @ point.beta)[kept]
+    lowest = np.where(kept < members, 0, -np.inf)
+    beta: Floats = np.zeros(size)
+    beta[:members] = 1
+    for _ in range(_REWEIGHTINGS):
+        ridge[:members] = 1 / (members**-2 + beta[:members] ** 2)
+        beta[kept] = newton.bounded_minimum(hessian + np.diag(ridge), slope, lowest)
+    return beta
 
 
 def _has_skill(likelihood: Likelihood, fit: int) -> bool:

@@ -51,7 +51,7 @@ class Combined(Result):
         return len(self.weights)
 
     def blocks(self) -> list[Block]:
-        title = f"Combined {count(self.members, 'model')} as {self.name}, with the method {self.method}."
+        title = f"Combined {count(self.members, 'model')} as {self.name} (method: {self.method})."
         scores = [
             (self.name, self.score, "cross-validated"),
             (self.best, self.best_score, "best single model"),

@@ -1,7 +1,5 @@
 """From the models in a store to an ensemble in it."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,53 +11,32 @@ from oofkit.combining import advice
 from oofkit.combining.combined import Combined
 from oofkit.combining.crossfitting import Ensemble, fit_ensemble
 from oofkit.combining.formula import Formula
-from oofkit.combining.members import as_list, choose, matches, precision, without
+from oofkit.combining.members import as_list, matches, precision, without
 from oofkit.combining.methods import method_of
+from oofkit.combining.request import Request, asked_for, summable
 from oofkit.errors import OofkitError, count, few, unknown
 from oofkit.folds import Folds
 from oofkit.metrics import Metric
+from oofkit.progress import note
 from oofkit.store import Artifact, Entry, Listing, Matrices, Member, Store, load_matrices
-from oofkit.store.names import check_name, name_key
 from oofkit.vetting import Finding, vet
 
+_CELLS_TO_ANNOUNCE = 10**8
 _STATUSES = ("verified", "unknown", "different")
-
-
-@dataclass(frozen=True)
-class Request:
-    """The arguments of :meth:`oofkit.Competition.combine`."""
-
-    models: Any = None
-    method: Any = "auto"
-    name: str = "ensemble"
-    tag: Any = None
-    author: Any = None
-    keep: Any = ()
-    weights: Mapping[str, float] | Sequence[float | str] | None = None
-    negative: bool = False
-    features: tuple[Any, Any] | None = None
-
-    @property
-    def spec(self) -> Any:
-        """Given weights make the default method a mean."""
-        is_default = isinstance(self.method, str) and self.method == "auto"
-        return "mean" if self.weights is not None and is_default else self.method
-
-    @property
-    def method_name(self) -> str:
-        return self.spec if isinstance(self.spec, str) else "stacker"
 
 
 def combine(store: Store, metric: Metric, request: Request) -> Combined:
     folds, listing = store.folds, store.scan()
-    entries, given = _asked_for(listing, request)
+    entries, given = asked_for(listing, request)
     method_of(
         request.spec, metric, list(given.values()) or None, request.negative, request.features
     )
     # In the order of their hashes, so that neither names nor the order given change the result.
-    entries = sorted(entries, key=lambda entry: entry.meta.hash)
+    entries = sorted(entries, key=lambda entry: (entry.meta.is_ensemble, entry.meta.hash))
+    if len(entries) * folds.n_train * folds.task.width > _CELLS_TO_ANNOUNCE:
+        note(f"Combining {count(len(entries), 'model')} on {count(folds.n_train, 'row')} ...")
     matrices = load_matrices(store, entries, precision(folds, len(entries)))
-    findings = vet(folds, matrices)
+    findings = _vetted(folds, matrices)
     excluded = _excluded(listing, matrices, findings, request)
     matrices = without(matrices, list(excluded))
     entries, kinds = matrices.entries, [entry.meta.kind for entry in matrices.entries]
@@ -68,11 +45,13 @@ def combine(store: Store, metric: Metric, request: Request) -> Combined:
     best = max(range(len(entries)), key=lambda at: _merit(metric, scores[at]))
     of_best = metrics.reading(metric, folds, matrices.oof[best].copy(), kinds[best])
     suggestion = advice.suggest(entries, matrices.oof)
-    weights = _summable([given[entry.name] for entry in entries]) if given else None
+    weights = summable([given[entry.name] for entry in entries]) if given else None
     method = method_of(request.spec, metric, weights, request.negative, request.features)
     ensemble = fit_ensemble(metric, folds, matrices.oof, matrices.test, kinds, method)
     of_ensemble = metrics.reading(metric, folds, ensemble.oof, ensemble.kind)
-    saved = _save(store, request, ensemble, entries, best=entries[best].name, excluded=excluded)
+    # The reason why a file cannot be read may hold a local path, which no shared file should.
+    faults = {f.member: f.reason for f in findings if f.excludes and f.member in excluded}
+    saved = _save(store, request, ensemble, entries, best=entries[best].name, excluded=faults)
     return Combined(
         name=saved.name,
         hash=saved.meta.hash,
@@ -91,50 +70,12 @@ def combine(store: Store, metric: Metric, request: Request) -> Combined:
     )
 
 
-def _asked_for(listing: Listing, request: Request) -> tuple[list[Entry], dict[str, float]]:
-    """The members, and the weights that were given for them."""
-    check_name(request.name)
-    models, weights = request.models, request.weights
-    if isinstance(weights, Mapping) and models is None:
-        models = list(weights)
-    entries = choose(listing, models, request.tag, request.author)
-    _check_name_is_free(listing, entries, request.name)
-    if weights is None:
-        return entries, {}
-    if isinstance(weights, Mapping):
-        by_key = {name_key(name): weight for name, weight in weights.items()}
-        weights = [by_key[key] for entry in entries if (key := name_key(entry.name)) in by_key]
-    if len(weights) != len(entries) or models is None:
-        raise OofkitError(
-            f"There are {count(len(weights), 'weight')} for {count(len(entries), 'model')} "
-            f"({few((entry.name for entry in entries), 5)}). Name the models, and give one weight "
-            "for each in the same order."
-        )
-    return entries, {e.name: weight for e, weight in zip(entries, _summable(weights), strict=True)}
-
-
-def _check_name_is_free(listing: Listing, members: list[Entry], name: str) -> None:
-    for entry in listing.current:
-        if name_key(entry.name) == name_key(name) and (
-            entry in members or not entry.meta.is_ensemble
-        ):
-            role = "one of the members" if entry.meta.is_ensemble else "a base model"
-            raise OofkitError(
-                f"{entry.name} is {role}, so the ensemble cannot take its name. Give it another "
-                "with `--name`."
-            )
-
-
-def _summable(weights: Sequence[float | str]) -> list[float]:
-    try:
-        numbers = [float(weight) for weight in weights]
-    except (TypeError, ValueError):
-        numbers = []
-    if not 0 < sum(numbers) < np.inf:
-        raise OofkitError(
-            f"The weights ({few(weights, 5)}) must be finite numbers with a sum above 0, as in 2,1,1."
-        )
-    return numbers
+def _vetted(folds: Folds, matrices: Matrices) -> list[Finding]:
+    """Of the base models, which come first. Ensembles are made of others, and would mislead it."""
+    bases = slice(sum(not entry.meta.is_ensemble for entry in matrices.entries))
+    return vet(
+        folds, Matrices(matrices.entries[bases], matrices.oof[bases], matrices.test[bases], {})
+    )
 
 
 def _excluded(
@@ -157,7 +98,8 @@ def _excluded(
             f"{name}: {why.rstrip('.')}." for name, why in list(excluded.items())[:5]
         )
         raise OofkitError(
-            f"Every model has a fault. {reasons} See `oofkit check`, or overrule it with `--keep NAME`."
+            f"Every model has a fault. {reasons} See `oofkit check`, or overrule it with "
+            "`--keep NAME`."
         )
     return excluded
 

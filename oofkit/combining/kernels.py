@@ -9,8 +9,10 @@ from oofkit.arrays import Array, Floats, Ints
 from oofkit.kernel import vector_kernel
 from oofkit.metrics.losses import LEAST_PROBABILITY
 
-_BLOCK = 4096  # rows of the base that stay in the fastest cache while the candidates go by
-_LANES = 256
+_BLOCK = 32_768  # rows of the base that stay in the cache while the candidates go by
+_KEYS = 1024
+_FACTORS = 16  # of 1e-15 each, a product is still a normal number
+_LANES = 128
 _BUCKETS = 8192
 _MANTISSA, _ONE = 2**52 - 1, 1023 << 52
 _TINY = np.float32(1e-8)
@@ -45,31 +47,28 @@ def log_losses(
 ) -> Floats:
     """Minus the summed logarithms of the distances from ``wrong``, which is 0 or 1 in each row.
 
-    Probabilities are multiplied in lanes. After each block their exponents are moved out into a
+    Probabilities are multiplied in lanes. Every few factors their exponents are moved out into a
     sum, so nothing underflows, and only the lanes ever need a logarithm.
     """
     products, exponents = np.ones((len(members), _LANES)), np.zeros(len(members), np.int64)
     for first, last in spans:
         for start in range(first, last, _BLOCK):
-            stop = min(start + _BLOCK, last)
+            rows = slice(start, min(start + _BLOCK, last))
+            b, t = base[rows], wrong[rows]
             for c in range(len(members)):
-                member, share, lanes = values[members[c]], shares[c], products[c]
-                for at in range(start, stop, _LANES):
-                    rows = slice(at, min(at + _LANES, stop))
-                    b, t, x = base[rows], wrong[rows], member[rows]
-                    for i in range(len(x)):
+                x, share, lanes = values[members[c]][rows], shares[c], products[c]
+                for at in range(0, len(x), _LANES):
+                    for lane in range(min(_LANES, len(x) - at)):
+                        i = np.uint64(at + lane)  # unsigned, so no check for negative positions
                         p = abs(b[i] - t[i] + share * (x[i] - b[i]))
-                        lanes[i] *= max(p, LEAST_PROBABILITY)
-                bits, moved = lanes.view(np.int64), 0
-                for i in range(_LANES):
-                    moved += (bits[i] >> 52) - 1023
-                    bits[i] = bits[i] & _MANTISSA | _ONE
-                exponents[c] += moved
+                        lanes[lane] *= max(p, LEAST_PROBABILITY)
+                    if at % (_LANES * _FACTORS) == 0 or at + _LANES >= len(x):
+                        exponents[c] += _take_exponents(lanes)
     totals = np.empty(len(members))
     for c in range(len(members)):
         total = 1.0
-        for i in range(_LANES):
-            total *= products[c, i]
+        for lane in range(_LANES):
+            total *= products[c, lane]
         totals[c] = -np.log(total) - exponents[c] * np.log(2.0)
     return totals
 
@@ -93,7 +92,7 @@ def misordered_pairs(
     as fine near 0 and 1 as in the middle.
     """
     result, counts = np.zeros((len(members), 2)), np.empty(2 * _BUCKETS)
-    keys, places = np.empty(_BLOCK, np.float32), np.empty(_BLOCK, np.uint32)
+    keys, places = np.empty(_KEYS, np.float32), np.empty(_KEYS, np.uint32)
     for c in range(len(members)):
         member, share = values[members[c]], np.float32(shares[c])
         keys[0], keys[1] = ranges[c, 0], ranges[c, 1]
@@ -103,8 +102,8 @@ def misordered_pairs(
         scale = np.float32((_BUCKETS - 4) / max(keys[1] - low, 1e-30))
         counts[:] = 0
         for first, last in spans:
-            for start in range(first, last, _BLOCK):
-                rows = slice(start, min(start + _BLOCK, last))
+            for start in range(first, last, _KEYS):
+                rows = slice(start, min(start + _KEYS, last))
                 b, x, y = base[rows], member[rows], positive[rows]
                 for i in range(len(x)):
                     keys[i] = (np.float32(1) - share) * np.float32(b[i]) + share * np.float32(x[i])
@@ -130,3 +129,13 @@ def _to_odds(keys: Floats) -> None:
         p = min(max(keys[i], np.float32(0)), np.float32(1))
         odds = np.float32((p + _TINY) / max(np.float32(1) - p, _TINY))
         keys[i] = np.int32(odds.view(np.int32) - np.int32(127 << 23))
+
+
+@vector_kernel
+def _take_exponents(products: Floats) -> int:
+    """Scale each product into 1 to 2, and sum the powers of two that this took."""
+    bits, taken = products.view(np.int64), 0
+    for i in range(len(bits)):
+        taken += (bits[i] >> 52) - 1023
+        bits[i] = bits[i] & _MANTISSA | _ONE
+    return taken

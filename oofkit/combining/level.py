@@ -87,8 +87,8 @@ class Level:
         """The labels ``(width, rows)``: 0 and 1 for classes, and values as the space has them."""
         task, y = self.metric.task, self.truth.y
         if task.kind == "multiclass":
-            return (np.arange(task.width)[:, None] == y).astype(self.values.dtype)
-        columns = y.reshape(len(y), -1).T.astype(np.float64)
+            return np.asarray(np.arange(task.width)[:, None] == y, self.values.dtype)
+        columns: Floats = y.reshape(len(y), -1).T.astype(np.float64)
         columns = columns if task.is_classification else self.space.encode(columns)
         return np.ascontiguousarray(columns, self.values.dtype)
 

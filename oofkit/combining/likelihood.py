@@ -7,10 +7,10 @@ import numpy as np
 from oofkit import threads
 from oofkit.arrays import Floats, Ints
 from oofkit.combining.level import Level, Rows
-from oofkit.combining.losses import loss_of, row_weights
+from oofkit.combining.losses import intercepts, loss_of, row_weights
 
 _BLOCK_CELLS = 2**18  # read twice in a row, so the second time they come from the cache
-_TRIAL_CELLS = 20_000
+_TRIAL_CELLS = 3000
 _HESSIAN_ROWS_PER_MEMBER = 40
 _HESSIAN_CELLS = 12_000
 
@@ -20,12 +20,13 @@ class Likelihood:
 
     def __init__(self, level: Level, fits: Sequence[Rows]) -> None:
         self.level, self.fits, self.loss = level, fits, loss_of(level)
-        self.features, self.width, size = level.values.shape
+        self.features, self.width, length = level.values.shape
+        self.size = self.features + intercepts(self.width)
         self.weight = np.stack([row_weights(level, rows) for rows in fits])
         trials = [self._trial(fit) for fit in range(len(fits))]
         self.start = np.stack([start for start, _ in trials])
         self.scale = np.array([[scale] for _, scale in trials], level.values.dtype)
-        self._eta = np.zeros((self.width, len(fits), size), level.values.dtype)
+        self._eta = np.zeros((self.width, len(fits), length), level.values.dtype)
         step = int(np.clip(_BLOCK_CELLS // self.features, 512, 16_384 // self.width + 512))
         spans = np.unique(np.concatenate([rows.spans for rows in fits]), axis=0)
         self._blocks = [
@@ -40,7 +41,7 @@ class Likelihood:
 
         def of_block(block: slice) -> Floats:
             chunk, weight = values[..., block], self.weight[:, block]
-            self._eta[..., block] = eta = weights @ chunk + intercept
+            self._eta[..., block] = eta = weights @ chunk + (intercept if intercept.size else 0)
             loss, slope = self.loss.slope(eta, target[..., block], self.scale)
             slope *= weight
             by_weights = (chunk @ slope.transpose(0, 2, 1)).sum(axis=0).T
@@ -49,7 +50,7 @@ class Likelihood:
 
         run = threads.each if values.size > 8 * _BLOCK_CELLS else map
         sums = np.sum(list(run(of_block, self._blocks)), axis=0)
-        return sums[:, 0], sums[:, 1:]
+        return sums[:, 0], sums[:, 1 : 1 + self.size]
 
     def hessian(self, fit: int) -> Floats:
         """At the last sweep, from a sample of rows drawn in proportion to their curvature."""
@@ -58,22 +59,32 @@ class Likelihood:
         wanted = max(_HESSIAN_ROWS_PER_MEMBER * self.features, _HESSIAN_CELLS) // self.width**0.5
         rows, times = _sample(mass, int(wanted))
         weight = self.weight[fit, rows] * times
-        values = self.level.values.take(rows, axis=2)
-        return self.loss.hessian(values, eta[:, rows], target[:, rows], scale, weight)
+        total = np.zeros((self.size,) * 2)
+        step = max(_BLOCK_CELLS // self.features, 2048) // self.width + 1
+        for part in (slice(at, at + step) for at in range(0, len(rows), step)):
+            values, at = self.level.values.take(rows[part], axis=2), rows[part]
+            total += self.loss.hessian(values, eta[:, at], target[:, at], scale, weight[part])
+        return total
 
     def _trial(self, fit: int) -> tuple[Floats, float]:
         """A start that no wild member can spoil, and the size of its errors."""
         rows = self.fits[fit].thinned(max(_TRIAL_CELLS // self.width, 500))
         weight = self.weight[fit, rows]
         members = self.level.values[: self.level.members].take(rows, axis=2).transpose(1, 0, 2)
-        target = self.level.target[:, rows].astype(np.float64)
+        target = self.level.target[:, rows]
         losses = self.loss.slope(members, target[:, None], np.ones(1))[0] @ weight
         best = losses.argsort(kind="stable")[: max(len(losses) // 4, 1)]
-        start = np.zeros(self.features + self.width)
+        start = np.zeros(self.size)
         start[best] = 1 / len(best)
-        scale = self.loss.scale(members[:, best].mean(axis=1) - target, weight)
+        scale = self.loss.scale(members[:, best].mean(axis=1, dtype=np.float64) - target, weight)
         # A perfect member must not make the loss steeper than the arithmetic can follow.
-        least = float(np.finfo(members.dtype).eps ** 0.3 * np.sqrt(np.mean(target**2))) / 10
+        least = (
+            float(
+                np.finfo(members.dtype).eps ** 0.3
+                * np.sqrt(np.mean(np.square(target, dtype=np.float64)))
+            )
+            / 10
+        )
         return start, max(scale, least) or 1.0
 
 

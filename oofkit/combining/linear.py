@@ -13,7 +13,7 @@ from oofkit.combining.newton import Prior
 from oofkit.combining.spaces import Space
 from oofkit.metrics import Metric
 
-_SUM_SPREAD = 0.3
+_SUM_SPREAD = 1.2  # times the spread
 _INTERCEPT_SPREAD = 0.3  # in logits, or in typical errors
 
 
@@ -45,16 +45,15 @@ class Linear:
     def prior(self, likelihood: Likelihood, fit: int) -> Prior:
         """Weights are drawn toward each other, and only loosely toward a sum of 1."""
         count, features = likelihood.level.members, likelihood.features
-        spreads = np.full(
-            features + likelihood.width, _INTERCEPT_SPREAD * likelihood.scale[fit, 0], float
-        )
+        spreads = np.full(likelihood.size, _INTERCEPT_SPREAD * likelihood.scale[fit, 0], float)
         spreads[:features] = self.second * np.sqrt(10 / count)
         precision = np.diag(spreads**-2)
         alike = (np.eye(count) - 1 / count) * (count / 10) / self.spread**2
-        precision[:count, :count] = alike + 1 / _SUM_SPREAD**2
+        precision[:count, :count] = alike + 1 / (_SUM_SPREAD * self.spread) ** 2
         is_member = np.arange(len(spreads)) < count
         return Prior(is_member / count, precision, is_member & (not self.negative))
 
 
 def blend_of(level: Level, beta: Floats) -> Blend:
-    return Blend(level.metric, level.space, *np.split(beta, [len(level.values)]))
+    weights, intercept = np.split(beta, [len(level.values)])
+    return Blend(level.metric, level.space, weights, intercept if intercept.size else None)

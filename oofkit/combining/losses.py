@@ -12,6 +12,7 @@ from oofkit.arrays import Floats
 from oofkit.combining.level import Level, Rows
 from oofkit.metrics.losses import balanced
 
+_MOST_INTERCEPTS = 200
 _ROUNDING = 0.1  # the width of the absolute loss's rounded tip, as a share of the typical error
 
 
@@ -38,7 +39,8 @@ class Loss(ABC):
         """By weights and then intercepts, for one fit, whose axis these arrays lack."""
         root = np.sqrt(self.bend(eta, y, scale) * weight, dtype=np.float64)
         scaled = values * root
-        return _bordered(scaled, np.einsum("mwr,wr->mw", scaled, root), np.diag((root**2).sum(1)))
+        root = root[: intercepts(len(root))]
+        return _bordered(scaled, root, np.diag((root**2).sum(axis=1)))
 
 
 class Logistic(Loss):
@@ -74,8 +76,8 @@ class Softmax(Loss):
         root = np.sqrt(mass).astype(values.dtype)
         scaled = values - np.einsum("mwr,wr->mr", values, p)[:, None]
         scaled *= root
-        among = np.diag(mass.sum(axis=1)) - mass @ p.T
-        return _bordered(scaled, np.einsum("mwr,wr->mw", scaled, root), among)
+        own = slice(intercepts(len(p)))
+        return _bordered(scaled, root[own], np.diag(mass[own].sum(axis=1)) - mass[own] @ p[own].T)
 
 
 class Squared(Loss):
@@ -89,7 +91,6 @@ class Squared(Loss):
         return np.broadcast_to(scale**-2, eta.shape)
 
     def scale(self, errors: Floats, weight: Floats) -> float:
-        """Squared errors with heavy tails tell less than their number suggests."""
         return float(np.sqrt(np.mean(errors**2 * weight)))
 
 
@@ -109,6 +110,11 @@ class Absolute(Loss):
 
     def scale(self, errors: Floats, weight: Floats) -> float:
         return float(np.mean(np.abs(errors) * weight))
+
+
+def intercepts(width: int) -> int:
+    """One for each column, unless solving for them would cost more than all the rest."""
+    return width if width <= _MOST_INTERCEPTS else 0
 
 
 def loss_of(level: Level) -> Loss:
@@ -138,6 +144,7 @@ def _softmax(eta: Floats) -> Floats:
     return p
 
 
-def _bordered(scaled: Floats, cross: Floats, among: Floats) -> Floats:
+def _bordered(scaled: Floats, root: Floats, among: Floats) -> Floats:
+    cross = np.einsum("mwr,wr->mw", scaled[:, : len(root)], root)
     flat = scaled.reshape(len(scaled), -1)
     return np.block([[flat @ flat.T, cross], [cross.T, among]]).astype(np.float64)

@@ -1,6 +1,6 @@
 """Choosing the members of an ensemble, and loading those that are sound."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -19,7 +19,8 @@ def as_list(given: Any) -> list[Any]:
     """One thing, several or none, as a list."""
     if given is None:
         return []
-    return [given] if isinstance(given, str) or hasattr(given, "hash") else list(given)
+    is_one = isinstance(given, str) or hasattr(given, "fit") or not isinstance(given, Iterable)
+    return [given] if is_one else list(given)
 
 
 def matches(name: str, pattern: str) -> bool:

@@ -80,7 +80,7 @@ class SquaredMixture(Mixture):
 
 
 def error_gram(level: Level, start: int, stop: int) -> Floats:
-    """``(columns, members, members)`` over some rows, with one column unless the metric has more."""
+    """``(columns, members, members)`` over some rows. Columns are pooled, except for mcrmse."""
     step, weight = max(_GRAM_CELLS // level.members, 2048), level.truth.weight
 
     def of_block(at: int) -> Floats:
@@ -95,7 +95,8 @@ def error_gram(level: Level, start: int, stop: int) -> Floats:
 
     blocks, size = range(start, stop, step), 16  # a few at a time, so their results stay small
     batches = (threads.each(of_block, blocks[at : at + size]) for at in range(0, len(blocks), size))
-    return np.sum([np.sum(batch, axis=0) for batch in batches], axis=0)
+    gram: Floats = np.sum([np.sum(batch, axis=0) for batch in batches], axis=0)
+    return gram
 
 
 class AbsoluteMixture(Mixture):
@@ -154,7 +155,7 @@ class PairMixture(Mixture):
 
         size, weight = self.values.shape[2], self.level.truth.weight
         by_odds, found = self.level.space.link == "identity", []
-        for column in np.flatnonzero(self.pairs > 0):
+        for column in np.flatnonzero(self.pairs > 0).tolist():
             # The members are passed whole, with an index for the column, to keep them contiguous.
             flat, places = self.values.reshape(-1, size), members * len(self.pairs) + column
             fixed = (self.base[column], self.positive[column], weight, flat)

@@ -60,7 +60,7 @@ class Space:
         return linked - np.array(self.centre, pred.dtype)[:, None] if any(self.centre) else linked
 
     def add_second_views(self, values: Floats) -> None:
-        """Fill the second half of ``(2 * members, width, rows)`` from the first, if there is one."""
+        """Fill the second half of ``(2 * members, width, rows)``, if there are two views."""
         if not self.reach:
             return
         first, second = np.split(values, 2)

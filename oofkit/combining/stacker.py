@@ -46,7 +46,7 @@ class Stacker:
         passed = None if self.features is None else self.features[0].iloc[level.source[rows]]
         X = _table(level.values.take(rows, axis=2), passed)
         if is_classifier(self.estimator):
-            targets = class_positions(task, truth.y).reshape(len(rows), -1).T
+            targets: Array = class_positions(task, truth.y).reshape(len(rows), -1).T
         else:
             targets = level.target.take(rows, axis=1)
         models = [_fitted(self.estimator, X, y, truth.weight) for y in targets]
@@ -100,7 +100,8 @@ def _table(values: Floats, passed: pd.DataFrame | None) -> pd.DataFrame:
     table = pd.DataFrame(values.reshape(-1, rows).T.astype(np.float64), columns=names)
     if passed is None:
         return table
-    return table.join(passed.reset_index(drop=True), lsuffix="_member")
+    table.columns = [f"{name}_member" if name in passed else name for name in names]
+    return pd.concat([table, passed.reset_index(drop=True)], axis=1)
 
 
 def _fitted(estimator: Any, X: pd.DataFrame, y: Array, weight: Floats | None) -> Any:

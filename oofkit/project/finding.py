@@ -68,12 +68,14 @@ class Candidates:
 
 def find_tables(data: Path, ours: Collection[Path] = ()) -> Candidates:
     """Look through a folder or zip, past the folders and files that oofkit itself writes."""
-    skipped = [path.resolve() for path in ours]
+    base = data.resolve()
+    inside = [path.resolve() for path in ours if path.resolve().is_relative_to(base)]
+    skipped = [data / path.relative_to(base) for path in inside]
     names = [
         _name(source, data)
         for source in list_files(data)
         if source.suffix in (*TABLE_SUFFIXES, ".zip")  # a zip here is damaged, and will say so
-        and not any(source.path.resolve().is_relative_to(path) for path in skipped)
+        and not any(source.path.is_relative_to(path) for path in skipped)
     ]
     roles = {name.role for name in names if name.role}
     best = {role: _best([name for name in names if name.role == role]) for role in roles}

@@ -12,6 +12,7 @@ from oofkit import ids
 from oofkit.arrays import Ints
 from oofkit.errors import OofkitError, count, few
 from oofkit.project.inputs import Inputs
+from oofkit.project.joining import locate, without_point
 from oofkit.tables import Table, column_key
 
 _SURELY_ID = ("id", "rowid", "编号", "序号")
@@ -41,17 +42,19 @@ def identify(inputs: Inputs, given: str | None) -> Identity:
     in_train = spec if train.has_ids(spec) or not test.has_ids(spec) else None
     train_ids, test_ids = unique_ids(train, in_train), unique_ids(test, in_test)
     in_sample = None if sample is None else _sample_column(sample, test, spec)
-    order = None
-    if sample is not None and in_sample is not None and in_test is not None:
+    order: Ints | slice = slice(None)
+    if sample is not None and in_sample is not None:
         listed = unique_ids(sample, in_sample)
-        order = ids.locate(test_ids, listed, f"Beside {test.name}, {sample.name}")
-    elif sample is not None:
+        if in_test is not None:
+            order = locate(test_ids, listed, f"Beside {test.name}, {sample.name}")
+        test_ids = listed if isinstance(order, slice) else listed.take(order)
+    if sample is not None and (in_sample is None or in_test is None):
         _check_lengths(sample, test)
-        test_ids = test_ids if in_sample is None else unique_ids(sample, in_sample)
+    if pa.types.is_integer(test_ids.type):
+        train_ids = without_point(train_ids)
     train_ids, test_ids = ids.narrow(train_ids, test_ids)
-    return Identity(
-        spec, train_ids, test_ids, in_sample, None if isinstance(order, slice) else order
-    )
+    sample_row = None if isinstance(order, slice) else order
+    return Identity(spec, train_ids, test_ids, in_sample, sample_row)
 
 
 def unique_ids(table: Table, spec: str | None) -> pa.Array:

@@ -131,7 +131,9 @@ def read_inputs(settings: Settings, root: Path, frames: Mapping[str, Any]) -> In
     train = tables.get("train") or tables.pop("labels", None)
     if train is None:
         raise OofkitError("There is no train table. Give a folder or zip, or --train and --test.")
-    train, test = _headless(train), tables.get("test") and _headless(tables["test"], train)
+    test = tables.get("test")
+    if test is None or len(test.names) == 1 or not all(map(train.find, test.names)):
+        train, test = _headless(train), test and _headless(test, train)
     sample = tables.get("sample") and _headed(tables["sample"], train, test)
     test = test or sample
     if test is None:
@@ -144,9 +146,7 @@ def read_inputs(settings: Settings, root: Path, frames: Mapping[str, Any]) -> In
 
 def _headless(table: Table, train: Table | None = None) -> Table:
     """Labels can do without a header, and so can the file that counts their test rows."""
-    if not all(map(is_number, table.header[-1:])) and not is_number(table.names[0]):
-        return table
-    if not table.header_is_data() or (train and train.header[-2:] == table.header[-2:]):
+    if not any(map(is_number, table.header)) or not table.header_is_data():
         return table
     if len((train or table).names) > 2:
         raise OofkitError(

@@ -1,14 +1,31 @@
-"""Tables that add columns to train: labels in a file of their own, or fold numbers."""
+"""Lining up tables by id: the sample with test, and labels or fold numbers with train."""
 
 from dataclasses import replace
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from oofkit import ids
+from oofkit.arrays import Ints
 from oofkit.errors import OofkitError, count
 from oofkit.project.inputs import Inputs
 from oofkit.tables import Table
 from oofkit.tables.table import id_columns
+
+
+def locate(wanted: pa.Array, found: pa.Array, source: str) -> Ints | slice:
+    """As :func:`oofkit.ids.locate`, for two files of which one may have ``7.0`` for ``7``."""
+    if wanted.type != found.type:
+        wanted, found = without_point(wanted), without_point(found)
+    return ids.locate(wanted, found, source)
+
+
+def without_point(found: pa.Array) -> pa.Array:
+    """Whole numbers that were all saved as floats, as they were before. Other ids stay."""
+    if found.type != pa.string() or not pc.all(pc.ends_with(found, ".0")).as_py():
+        return found
+    (whole,) = ids.narrow(pc.utf8_slice_codeunits(found, 0, -2))
+    return found if whole.type == pa.string() else whole
 
 
 def beside(train: Table, table: Table, spec: str | None) -> Table:
@@ -17,7 +34,7 @@ def beside(train: Table, table: Table, spec: str | None) -> Table:
     table = table if table.has_ids(spec) else table.with_rows(train.n_rows)
     key = spec if table.has_ids(spec) else _renamed_id(table, train, spec)
     if key is not None:
-        table = table.take(ids.locate(train.ids(spec), table.ids(key), table.name))
+        table = table.take(locate(train.ids(spec), table.ids(key), table.name))
     elif table.n_rows != train.n_rows:
         raise OofkitError(
             f"{table.name} has {count(table.n_rows, 'row')} for the {train.n_rows:,} of "

@@ -122,17 +122,17 @@ def _outputs(table: Table, asked: list[str], task: Task, form: Form) -> tuple[st
             return task.targets
         named = table.header and named_by(asked, task.classes, affixes=False)[0]
         return (named or task.classes[1],)
-    names = task.targets if task.has_many_targets else task.classes
+    are_classes = task.kind in ("binary", "multiclass")
+    names = task.classes if are_classes else task.targets
     if not table.header and len(asked) == len(names):
         return names
-    found = named_by(asked, names) if task.is_classification or task.has_many_targets else [None]
-    if None in found or len(set(found)) < len(asked):
-        strange = [column for column, name in zip(asked, found, strict=False) if name is None]
-        what = count(len(names), "target" if task.has_many_targets else "class")
-        raise OofkitError(
-            f"{table.name} has {count(len(asked), 'column')} to fill, which do not match the "
-            f"{task.kind} task's {what} ({few(names or task.targets, 8)}): see "
-            f"{few(strange or asked)}. Check --target, list classes that train lacks with "
-            "--classes, or give --sample none."
-        )
-    return tuple(name for name in found if name is not None)
+    found = named_by(asked, names)
+    if None not in found and len(set(found)) == len(asked):
+        return tuple(name for name in found if name is not None)
+    strange = [column for column, name in zip(asked, found, strict=True) if name is None]
+    more = ", list classes that train lacks with --classes" if are_classes else ""
+    raise OofkitError(
+        f"{table.name} asks for {few(strange or asked)}, but the {task.kind} task has "
+        f"{count(len(names), 'class' if are_classes else 'target')} ({few(names, 8)}). Check "
+        f"--target and --task{more}, or delete what is not to be submitted from the sample."
+    )

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict
 from oofkit import schemes
 from oofkit.arrays import Array, Ints
 from oofkit.errors import OofkitError, count
+from oofkit.folds import NEVER
 from oofkit.project import roles
 from oofkit.project.given_folds import fold_numbers
 from oofkit.project.problem import Problem
@@ -52,7 +53,10 @@ def split(problem: Problem, options: Splitting) -> Choice:
     group = roles.groups(problem, group_name) if group_name else None
     if options.folds_from is not None:
         spec = problem.identity.spec
-        return Choice(fold_numbers(options.folds_from, train, spec, settings.encoding), group)
+        given = fold_numbers(options.folds_from, train, spec, settings.encoding)
+        if given.fold.max() and (idle := int((given.fold[0] == NEVER).sum())):
+            problem.remarks.append(f"No fold is given for {count(idle, 'row')}, which only train.")
+        return Choice(given, group)
     scheme = options.scheme or _usual(problem, options, group_name, time_name)
     time = None
     if time_name and scheme in ("time", "holdout"):

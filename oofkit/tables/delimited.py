@@ -108,7 +108,7 @@ def _first_rows(file: pa.NativeFile, name: str) -> tuple[str, list[_Row]]:
     rows: list[_Row] = []
     try:
         for cells in reader:
-            if any(cell.strip() for cell in cells):
+            if "".join(cells).strip():
                 rows.append(_Row(cells, lines[reader.line_num - 1][1]))
     except csv.Error:  # a cell of a length that no header has
         pass
@@ -132,6 +132,11 @@ def _first_lines(file: pa.NativeFile) -> list[tuple[str, int]]:
 
 
 def _delimiter(lines: list[str], name: str) -> str:
+    whole = "".join(lines)
+    present = [mark for mark in ",;\t|" if mark in whole]
+    if not present or (len(present) == 1 and present[0] in lines[0]):
+        return [*present, ","][0]  # there is nothing to choose between
+
     import duckdb
 
     # The sample must not end inside a quoted cell.
@@ -165,6 +170,8 @@ def _connection() -> Any:
 
 def _header_row(rows: list[_Row]) -> int:
     """The first row, unless it is a title: then the first that names every column."""
+    if all(map(str.strip, rows[0].cells)) and max(len(r.cells) for r in rows) == len(rows[0].cells):
+        return 0
     filled = [[cell for cell in row.cells if cell.strip()] for row in rows]
     width = max(map(len, filled))
     for at, names in enumerate(filled[:_TITLE_LINES]):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import permutations
 from typing import Literal, TypeAlias
 from unicodedata import normalize
 
@@ -14,7 +15,7 @@ import pyarrow.compute as pc
 from oofkit.arrays import Array, Ints
 from oofkit.errors import OofkitError, count, few
 from oofkit.tables.dates import DATES, DateOrder, plain_dates, read_dates
-from oofkit.tables.numbers import Reading, plain_numbers, read_numbers
+from oofkit.tables.numbers import Reading, is_number, plain_numbers, read_numbers
 from oofkit.tables.table import Table, encode, is_numeric
 
 Kind: TypeAlias = Literal["number", "date", "category"]
@@ -60,7 +61,22 @@ def read_column(
     found = None if kind == "category" else _spelled(tables, texts, name, order, kind)
     if isinstance(found, Column):
         return found
+    if kind is None and len(tables) > 1:
+        _check_alike(tables, [distinct for distinct, _ in texts], name)
     return replace(_category(texts), remark=found)
+
+
+def _check_alike(tables: Sequence[Table], distinct: list[pa.Array], name: str) -> None:
+    """A spreadsheet turns one file's dates into serial numbers. As categories, none would match."""
+    heads = [cells[:_PROBED].drop_null().to_pylist() for cells in distinct]
+    for numeric, other in permutations(range(len(tables)), 2):
+        is_plain = len(heads[numeric]) >= _MANY_VALUES and all(map(is_number, heads[numeric]))
+        if is_plain and heads[other] and not any(map(is_number, heads[other])):
+            raise OofkitError(
+                f"The column {name!r} has numbers such as {heads[numeric][0]!r} in "
+                f"{tables[numeric].name}, but text such as {heads[other][0][:40]!r} in "
+                f"{tables[other].name}. Save it the same way in both."
+            )
 
 
 def _plain(tables: Sequence[Table], name: str) -> Column | None:
@@ -85,7 +101,8 @@ def _plain_values(table: Table, column: pa.ChunkedArray) -> Array | None:
         whole = pa.types.is_integer(column.type) and plain_numbers(column, pa.int64())
         numbers = whole or column.cast(pa.float64(), safe=False)
     elif column.type == pa.string():
-        numbers = plain_numbers(column, pa.int64())
+        has_point = len(column) and "." in (column[0].as_py() or "")
+        numbers = None if has_point else plain_numbers(column, pa.int64())
         if numbers is None and table.decimal != ",":
             numbers = plain_numbers(column, pa.float64())
     else:

@@ -191,7 +191,13 @@ class Table:
             pieces = _FIELD.split(spec)
             pieces[1::2] = [self._filled_ids(field).cast(pa.string()) for field in pieces[1::2]]
             return narrow(pc.binary_join_element_wise(*pieces, ""))[0]
-        return self._filled_ids(spec)
+        if spec not in self._ids:
+            self._ids[spec] = self._filled_ids(spec)
+        return self._ids[spec]
+
+    @cached_property
+    def _ids(self) -> dict[str, pa.Array]:
+        return {}
 
     def _filled_ids(self, name: str) -> pa.Array:
         exact = _exact_integers(self.column(name))

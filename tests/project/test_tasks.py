@@ -78,7 +78,7 @@ def test_class_columns_are_matched_by_name(names):
 def test_a_class_that_train_lacks_is_named_and_can_be_listed():
     train, test, sample = frames(("a", "b", "c"))
     sample = sample[["id"]].assign(a=0, b=0, c=0, d=0)
-    with pytest.raises(OofkitError, match=r"see d. Check --target, list classes .* --classes"):
+    with pytest.raises(OofkitError, match=r"asks for d, but .* 3 classes .* --classes"):
         begin(train, test, sample)
     assert list(submitted(begin(train, test, sample, classes="a,b,c,d")[0])) == list(sample)
 

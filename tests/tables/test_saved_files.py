@@ -105,3 +105,24 @@ def test_dates_that_read_both_ways_name_the_option():
         oofkit.init("data")
     oofkit.init("data", dates="dmy")
     assert oofkit.load().data.X.day[0] == pd.Timestamp("2024-02-01")
+
+
+@pytest.mark.parametrize("table", [0, 1])
+def test_ids_that_one_file_has_as_floats(clean, table):
+    tables = list(TABLES)
+    tables[table] = tables[table].astype({"id": float})
+    write(*tables)
+    assert_as(clean)
+
+
+def test_dates_that_one_file_has_as_serial_numbers_are_refused():
+    train, test, sample = TABLES
+    write(train, test.assign(day=(test.day - pd.Timestamp("1899-12-30")).dt.days), sample)
+    with pytest.raises(OofkitError, match=r"'day' has numbers .* in test\.csv, but text"):
+        oofkit.init("data")
+
+
+def test_columns_may_be_named_by_numbers():
+    tables = frames(id=[f"s{n}" for n in ROWS], city=1)
+    comp = oofkit.init(write(*(t.rename(columns={"x": "400.5", "city": "401"}) for t in tables)))
+    assert list(comp.data.X) == ["400.5", "401"]
