@@ -18,7 +18,7 @@ test-slow: $(VENV)/.has-dev
 
 test-oldest: $(VENV)/.has-dev
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(VENV)-oldest
-	$(BIN)/uv pip install --quiet --python $(VENV)-oldest --resolution lowest-direct -e ".[test]"
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(VENV)-oldest --resolution lowest-direct -e ".[test]"
 	$(subst $(VENV),$(VENV)-oldest,$(BIN))/python $(PYTEST) -m "not slow"
 
 lint: $(VENV)/.has-dev

@@ -53,10 +53,15 @@ class Processes:
 
     def start(self, trial: Trial, deadline: float | None) -> None:
         is_new = not self._idle
-        executor = loky.ProcessPoolExecutor(1) if is_new else self._idle.pop()
+        executor = self._executor() if is_new else self._idle.pop()
         budget = Budget(self.threads, deadline)
         future = executor.submit(_train, trial, budget, self._setting if is_new else None)
         self._busy[trial] = executor, future
+
+    def _executor(self) -> Any:
+        # Libraries size their thread pools as they load, before any limit could be set.
+        pools = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OOFKIT_THREADS")
+        return loky.ProcessPoolExecutor(1, env=dict.fromkeys(pools, str(self.threads)))
 
     def wait(self, seconds: float) -> list[Trial]:
         wait([future for _, future in self._busy.values()], seconds, FIRST_COMPLETED)

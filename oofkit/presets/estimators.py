@@ -5,8 +5,6 @@ from typing import Any
 
 import numpy as np
 
-_ROUNDS = 20_000  # early stopping decides
-
 
 @dataclass(frozen=True)
 class Goal:
@@ -31,6 +29,11 @@ class Goal:
         return round(float(min(0.05 * size**0.25 / self.effort, 0.3)), 4)
 
     @property
+    def rounds(self) -> int:
+        """The most rounds. Early stopping alone lets classes that part cleanly gain for ever."""
+        return round((20 if self.classes and self.width > 2 else 150) / self.rate)
+
+    @property
     def share_of_columns(self) -> float:
         return round(float(np.clip(6 / self.columns**0.5, 0.1, 0.6)), 2)
 
@@ -48,14 +51,14 @@ def lgbm(goal: Goal) -> Any:
     # Huber's loss, which is absolute but for small errors, converges far faster than L1.
     robust = {"objective": "huber", "alpha": goal.robust_scale / 4} if goal.robust_scale else {}
     return goal.pick(LGBMClassifier, LGBMRegressor)(
-        n_estimators=_ROUNDS,
+        n_estimators=goal.rounds,
         learning_rate=goal.rate,
         num_leaves=int(np.clip(goal.rows**0.5 / 4, 8, 127)),
         min_child_samples=int(np.clip(goal.rows / 50, 2, 15)),
         colsample_bytree=goal.share_of_columns,
         subsample=0.8,
         subsample_freq=1,
-        reg_lambda=1.0,
+        reg_lambda=0.1 if goal.classes and goal.width > 2 else 1.0,
         max_bin=goal.bins,
         cat_l2=2.0,
         min_data_per_group=30,
@@ -69,7 +72,7 @@ def xgb(goal: Goal) -> Any:
     from xgboost import XGBClassifier, XGBRegressor
 
     return goal.pick(XGBClassifier, XGBRegressor)(
-        n_estimators=_ROUNDS,
+        n_estimators=goal.rounds,
         learning_rate=goal.rate,
         max_depth=int(np.clip(np.log2(goal.rows) / 2 - 1, 3, 9)),
         colsample_bynode=goal.share_of_columns,
@@ -85,7 +88,7 @@ def catboost(goal: Goal) -> Any:
     from catboost import CatBoostClassifier, CatBoostRegressor
 
     return goal.pick(CatBoostClassifier, CatBoostRegressor)(
-        iterations=_ROUNDS,
+        iterations=goal.rounds,
         learning_rate=min(1.5 * goal.rate, 0.3),
         one_hot_max_size=16,
         max_ctr_complexity=2,
