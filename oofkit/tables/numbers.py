@@ -53,7 +53,8 @@ def is_number(text: str) -> bool:
 def plain_numbers(text: pa.ChunkedArray, dtype: pa.DataType) -> pa.ChunkedArray | None:
     """The fast way, for text that is spelled as programs write it."""
     with suppress(pa.ArrowInvalid):
-        if len(text) > 5_000 or dtype == pa.int64():  # a cast that fails is slow, so let it fail on a few cells
+        # A cast that fails is slow, so let it fail on a few cells.
+        if len(text) > 5_000 or dtype == pa.int64():
             text[:100].cast(dtype)
         return text.cast(dtype)
     return None
