@@ -97,6 +97,8 @@ class Training(Submitting):
         names = [models] if isinstance(models, str) else models
         named = models if isinstance(models, Mapping) else dict.fromkeys(names)
         jobs = [self._job(name, estimator, tags, options) for name, estimator in named.items()]
+        for job in jobs[1:]:
+            job.batch = jobs[0]
         return run_all(jobs, fold, force, cluster)
 
     def score(self, estimator: Any, **options: Any) -> float:

@@ -27,9 +27,7 @@ from oofkit.training.shelf import Shelf
 try:
     import distributed
 except ModuleNotFoundError as error:
-    raise OofkitError(
-        "A cluster needs Dask. Install it with `pip install oofkit[dask]`."
-    ) from error
+    raise OofkitError("A cluster needs Dask. Install it with `pip install distributed`.") from error
 
 _ANSWER_SECONDS = 4
 

@@ -6,14 +6,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 import pandas as pd
 
 from oofkit import metrics
 from oofkit.dataset import Dataset
 from oofkit.errors import OofkitError
+from oofkit.folds import Folds
 from oofkit.metrics import Metric
-from oofkit.store import Artifact, Store
+from oofkit.store import Artifact, Entry, Store
 from oofkit.store.fingerprints import fingerprints
 from oofkit.store.names import check_name, name_key
 from oofkit.training import inputs, priors
@@ -25,15 +27,23 @@ from oofkit.training.results import Trained, Unfinished
 from oofkit.training.saved import Manifest, Saved, mean_importances
 from oofkit.training.shelf import Shelf
 
+_table_keys: WeakKeyDictionary[object, str | None] = WeakKeyDictionary()
+
 
 @dataclass(eq=False, repr=False)
 class Job:
+    """Jobs that have the same ``batch``, which is any object, hash their ``data`` only once.
+
+    The dataset itself cannot keep its digest, since a user may edit its frames between calls.
+    """
+
     store: Store
     name: str
     recipe: Recipe
     data: Dataset
     metric: Metric
     tags: Sequence[str] = ()
+    batch: object = None
 
     def __post_init__(self) -> None:
         check_name(self.name)
@@ -43,11 +53,13 @@ class Job:
     @cached_property
     def data_key(self) -> str | None:
         """A digest of the rows: their features, labels, weights and folds, in their order."""
-        folds, recipe = self.data.folds, self.recipe
-        own = (recipe.X, recipe.X_test, self.data.id, list(self.data.X))
-        features = (self.data.X, self.data.X_test) if recipe.X is None else own
-        rows = (folds.y, folds.fold, folds.weight, folds.group, dict(folds.side), row_order(folds))
-        return digest(features, fingerprints(folds), vars(replace(folds.task)), rows)
+        data, recipe = self.data, self.recipe
+        if recipe.X is not None:
+            return _rows_key(data.folds, recipe.X, recipe.X_test, data.id, list(data.X))
+        batch = self.batch or self
+        if batch not in _table_keys:
+            _table_keys[batch] = _rows_key(data.folds, data.X, data.X_test)
+        return _table_keys[batch]
 
     @cached_property
     def key(self) -> str | None:
@@ -63,14 +75,18 @@ class Job:
     def checkpoints(self) -> Path:
         return self.store.local / "checkpoints" / f"{self.name}-{self.key or secrets.token_hex(16)}"
 
+    def made(self, entry: Entry) -> bool:
+        """Whether a stored model came from this job, even if a deadline cut it short."""
+        return self.key is not None and Saved(self.store, entry.meta.hash).made_by(self.key)
+
     def unchanged(self) -> Trained | None:
-        """The stored model, if this very job made it and its file is sound."""
+        """The stored model, if this very job made all of it and its file is sound."""
         names = {name_key(path.stem) for path in self.store.models.glob("*.parquet")}
         if not self.key or name_key(self.name) not in names:  # `find` would wait for it to appear
             return None
         try:
             entry = self.store.find(self.name)
-            if not Saved(self.store, entry.meta.hash).made_by(self.key):
+            if not self.made(entry) or "cut_short" in entry.meta.params:
                 return None
             artifact = self.store.read(entry)
         except OofkitError:
@@ -118,8 +134,7 @@ class Job:
     def publish(self, artifact: Artifact, importances: Mapping[str, float]) -> Trained:
         """Store the artifact, keep the fitted models, and remember that this job made them."""
         entry = self.store.save(self.name, artifact.with_meta(tags=self.tags))
-        key = None if "cut_short" in entry.meta.params else self.key
-        Saved(self.store, entry.meta.hash).receive(self.checkpoints, importances, key)
+        Saved(self.store, entry.meta.hash).receive(self.checkpoints, importances, self.key)
         assert entry.meta.score is not None
         return Trained.of(entry, entry.meta.score, artifact)
 
@@ -135,6 +150,11 @@ def make(
     features = (plan.sample, data.X.iloc[:0].copy(), _has_own_features(recipe, data))
     shelf.keep("manifest", Manifest(plan.parts, plan.refit, *features, plan.sources, margin))
     return artifact, mean_importances(shelf.outcomes.values())
+
+
+def _rows_key(folds: Folds, *features: object) -> str | None:
+    rows = (folds.y, folds.fold, folds.weight, folds.group, dict(folds.side), row_order(folds))
+    return digest(features, fingerprints(folds), vars(replace(folds.task)), rows)
 
 
 def _has_own_features(recipe: Recipe, data: Dataset) -> bool:
