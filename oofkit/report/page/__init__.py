@@ -2,13 +2,13 @@
 
 import base64
 import hashlib
+from importlib.metadata import version
 from importlib.resources import files
 from typing import Any
 
 import jinja2
 from markupsafe import Markup
 
-import oofkit
 from oofkit.display import number, printable
 from oofkit.errors import count
 from oofkit.report.figures import alike
@@ -39,7 +39,7 @@ def render(summary: Summary) -> str:
     return environment.from_string(template).render(
         vars(summary),
         summary=summary,
-        version=oofkit.__version__,
+        version=version("oofkit"),
         style=Markup(style),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
