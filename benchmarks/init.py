@@ -31,15 +31,16 @@ from oofkit.progress import log
 
 def write_data(folder: Path, rows: int) -> None:
     rng, size = np.random.default_rng(0), rows + rows // 2
+    x = rng.normal(size=(6, size)).round(5)
     table = pa.table(
         {
             "id": np.arange(size),
-            **{f"x{n}": rng.normal(size=size).round(5) for n in range(6)},
+            **{f"x{n}": column for n, column in enumerate(x)},
             **{f"n{n}": rng.integers(0, 1000, size) for n in range(2)},
             "city": pa.array([f"city {n}" for n in range(50)]).take(rng.integers(0, 50, size)),
             "shop": pa.array([f"shop {n}" for n in range(500)]).take(rng.integers(0, 500, size)),
             "day": np.datetime64("2020-01-01") + rng.integers(0, 300, size),
-            "y": rng.integers(0, 2, size),
+            "y": (x[0] + x[0] * x[1] + rng.logistic(size=size) > 0).astype(int),
         }
     )
     test = table[rows:]

@@ -74,4 +74,5 @@ def _rarest_stratum(group: Ints, strata: Ints, totals: Ints) -> Ints:
 def _pour(sizes: Ints, room: Floats) -> Ints:
     """Fill one fold after the other, each in proportion to its room."""
     middles = (np.cumsum(sizes) - sizes / 2) / sizes.sum()
-    return np.searchsorted(np.cumsum(room)[:-1] / room.sum(), middles)
+    fold: Ints = np.searchsorted(np.cumsum(room)[:-1] / room.sum(), middles)
+    return fold

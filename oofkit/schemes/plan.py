@@ -50,6 +50,7 @@ class Assignment:
 
     def spread(self, rows: Mask) -> "Assignment":
         """These forward folds on some rows of a longer table, whose others take no part."""
+        assert self.trains_from is not None
         fold = np.full((1, len(rows)), NEVER, np.int16)
         trains_from = np.full(len(rows), self.fold.max() + 1, np.int16)
         fold[:, rows], trains_from[rows] = self.fold, self.trains_from

@@ -57,7 +57,7 @@ def read_delimited(file: pa.NativeFile, name: str, encoding: str | None) -> Tabl
     check_width(len(header), name)
     body = _parse(file, name, rows[at], delimiter, has_quotes)
     _check_ending(file, body, name)
-    mark = "." if delimiter == "," else decimal_mark(body.slice(0, 1000).columns)
+    mark = "." if delimiter in ", " else decimal_mark(body.slice(0, 1000).columns)
     return Table.of(name, header, body.columns, mark)
 
 
@@ -104,7 +104,8 @@ def _first_rows(file: pa.NativeFile, name: str) -> tuple[str, list[_Row]]:
     """The delimiter, and the first rows that are not blank."""
     lines = _first_lines(file)
     delimiter = _delimiter([text for text, _ in lines if text.strip()], name)
-    reader = csv.reader((text for text, _ in lines), delimiter=delimiter, skipinitialspace=True)
+    texts = (text for text, _ in lines)
+    reader = csv.reader(texts, delimiter=delimiter, skipinitialspace=delimiter != " ")
     rows: list[_Row] = []
     try:
         for cells in reader:
@@ -132,10 +133,12 @@ def _first_lines(file: pa.NativeFile) -> list[tuple[str, int]]:
 
 
 def _delimiter(lines: list[str], name: str) -> str:
-    whole = "".join(lines)
-    present = [mark for mark in ",;\t|" if mark in whole]
-    if not present or (len(present) == 1 and present[0] in lines[0]):
-        return [*present, ","][0]  # there is nothing to choose between
+    present = [mark for mark in ",;\t|" if any(mark in line for line in lines)]
+    if not present:
+        return " " if _is_spaced(lines) else ","
+    throughout = [mark for mark in present if all(mark in line for line in lines)]
+    if len(throughout) == 1 or (len(present) == 1 and present[0] in lines[0]):
+        return (throughout or present)[0]  # there is nothing to choose between
 
     import duckdb
 
@@ -158,6 +161,12 @@ def _delimiter(lines: list[str], name: str) -> str:
     # Ragged rows look like one column to DuckDB. Under the header's own delimiter, the parser
     # names the row that is at fault.
     return str(delimiter) if width > 1 else max(",;\t", key=lines[0].count)
+
+
+def _is_spaced(lines: list[str]) -> bool:
+    """DuckDB never tries spaces, which Tianchi's files and ``numpy.savetxt`` put between cells."""
+    is_even = len({line.count(" ") for line in lines}) == 1
+    return is_even and sum(map(is_number, lines[-1].split())) > 1
 
 
 @cache

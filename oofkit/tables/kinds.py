@@ -208,7 +208,7 @@ def _judged(
 
 
 def _category(texts: list[tuple[pa.Array, Ints]]) -> Column:
-    cells = [composed(distinct) for distinct, _ in texts]
+    cells = [pc.replace_substring(composed(distinct), "\xa0", " ") for distinct, _ in texts]
     levels = pc.unique(pa.concat_arrays(cells)).drop_null()
     levels = levels.take(pc.sort_indices(levels))
     codes = [

@@ -49,6 +49,21 @@ def id_columns(spec: str | None, names: Iterable[str]) -> list[str]:
     return [spec] if spec in names else _FIELD.findall(spec) or [spec]
 
 
+def id_cells(spec: str | None, names: Iterable[str], ids: pa.Array) -> dict[str, pa.Array]:
+    """Ids as the columns that they are made of: the reverse of :meth:`Table.ids`.
+
+    >>> id_cells("{city}|{week}", ["city", "week"], pa.array(["Oslo|07"]))["week"].to_pylist()
+    ['07']
+    """
+    columns = id_columns(spec, names)
+    if spec is None or columns == [spec]:
+        return dict.fromkeys(columns, ids)
+    first, *rest = (re.escape(text) for text in _FIELD.split(spec)[::2])
+    pattern = first + "".join(f"(?P<part{n}>.*?){text}" for n, text in enumerate(rest))
+    parts = pc.extract_regex(ids.cast(pa.string()), f"(?s)^{pattern}$")
+    return dict(zip(columns, parts.flatten(), strict=True))
+
+
 def check_width(width: int, name: str) -> None:
     if width > limits.COLUMNS:
         raise OofkitError(
