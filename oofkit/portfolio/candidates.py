@@ -77,7 +77,7 @@ class Trial:
                 [rng.getrandbits(30)],
             )
         recipe = replace(Recipe.of_preset(build(design, problem)), seeds=seeds)
-        return Job(store, self.name, recipe, problem.data, problem.metric, tags=(TAG,))
+        return Job(store, self.name, recipe, problem.data, problem.metric, (TAG,), batch=problem)
 
 
 def trial_named(name: str, candidates: Iterable[Candidate]) -> Trial | None:
