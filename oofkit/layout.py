@@ -15,7 +15,8 @@ class Layout:
     header
         Every column, in order.
     id
-        The column of ``header`` that holds the id, or None where the submission has no id.
+        The column of ``header`` that holds the id, a template such as ``{city}_{week}`` over
+        several, or None where the submission has no id.
     outputs
         For each other column, in order, the class or target that it is for. A binary task's
         probabilities name classes, so that a sample may ask for either or both.
