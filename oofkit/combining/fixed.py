@@ -39,7 +39,7 @@ def consensus(level: Level) -> Blend:
 
     It is the mean of the members that lie near the others, so that a wild one does no harm.
     """
-    members = level.values[: level.members, :, :: max(len(level.truth) // 2000, 1)]
+    members = level.sample[: level.members]
     distance = np.abs(members - np.median(members, axis=0)).mean(axis=(1, 2))
     weights = np.zeros(len(level.values))
     weights[: level.members] = distance <= _OUTLYING * np.median(distance)

@@ -15,6 +15,7 @@ from oofkit.metrics import CrossFit, Metric, Truth
 from oofkit.metrics.crossfit import id_order
 
 _MOST_PARTS = 20
+_SAMPLE_ROWS = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +82,11 @@ class Level:
     @property
     def members(self) -> int:
         return len(self.values) // self.space.views
+
+    @property
+    def sample(self) -> Floats:
+        """``values`` on a few thousand rows."""
+        return self.values[..., :: max(len(self.truth) // _SAMPLE_ROWS, 1)]
 
     @cached_property
     def target(self) -> Floats:

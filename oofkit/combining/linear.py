@@ -7,7 +7,8 @@ import numpy as np
 
 from oofkit.arrays import Floats
 from oofkit.combining import newton
-from oofkit.combining.level import Blend, Level, Rows
+from oofkit.combining.fixed import consensus
+from oofkit.combining.level import Blend, Level, Rows, weighted_sum
 from oofkit.combining.likelihood import Likelihood
 from oofkit.combining.newton import Prior
 from oofkit.combining.spaces import Space
@@ -15,6 +16,7 @@ from oofkit.metrics import Metric
 
 _SUM_SPREAD = 1.2  # times the spread
 _INTERCEPT_SPREAD = 0.3  # in logits, or in typical errors
+_LEAST_SPREAD = 1e-6  # of their size: below it, sums are constant but for rounding
 
 
 @dataclass(frozen=True)
@@ -56,4 +58,21 @@ class Linear:
 
 def blend_of(level: Level, beta: Floats) -> Blend:
     weights, intercept = np.split(beta, [len(level.values)])
-    return Blend(level.metric, level.space, weights, intercept if intercept.size else None)
+    blend = Blend(level.metric, level.space, weights, intercept if intercept.size else None)
+    is_free = level.metric.reads == "order" and level.metric.task.kind != "multiclass"
+    return _anchored(level, blend) if is_free else blend
+
+
+def _anchored(level: Level, blend: Blend) -> Blend:
+    """The same order of rows, at the level and spread of the members' consensus.
+
+    A metric of order is blind to both within a fold, but it ranks rows across folds too. There,
+    each fit's own level and spread would be noise that no single model is charged with.
+    """
+    own, goal = (weighted_sum(level.sample, b.weights) for b in (blend, consensus(level)))
+    own_spread, goal_spread = (np.sqrt(sums.var(axis=1).mean()) for sums in (own, goal))
+    if not min(own_spread, goal_spread) > _LEAST_SPREAD * np.abs(goal).max():
+        return blend
+    factor = goal_spread / own_spread
+    intercept = (goal - factor * own).mean(axis=1)
+    return replace(blend, weights=factor * blend.weights, intercept=intercept)

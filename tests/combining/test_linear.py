@@ -16,7 +16,7 @@ from tests.combining.library import level, library
 
 LOSSES = {
     ("binary", "logloss"): lambda eta, y, scale: np.logaddexp(0, eta) - y * eta,
-    ("multilabel", "auc"): lambda eta, y, scale: np.logaddexp(0, eta) - y * eta,
+    ("multilabel", "logloss"): lambda eta, y, scale: np.logaddexp(0, eta) - y * eta,
     ("multiclass", "logloss"): lambda eta, y, scale: -y * log_softmax(eta, axis=0),
     ("multitarget", "rmse"): lambda eta, y, scale: ((eta - y) / scale) ** 2 / 2,
     ("regression", "mae"): lambda eta, y, scale: np.hypot((eta - y) / scale, 0.1),
@@ -79,6 +79,14 @@ def test_a_skewed_target_gets_its_median_under_mae_and_its_mean_under_rmse():
     }
     assert abs(np.median(errors["mae"])) < 0.06 < 0.4 < errors["mae"].mean()
     assert abs(errors["rmse"].mean()) < 0.06
+
+
+@pytest.mark.parametrize("method", ["auto", "linear"])
+@pytest.mark.parametrize(("kind", "name"), [("binary", "auc"), ("regression", "spearman")])
+def test_the_folds_own_calibrations_do_not_disturb_a_metric_of_order(kind, name, method):
+    metric, folds, oof, _ = library(kind, name, members=1)
+    ensemble = cross_fit(metric, folds, oof.repeat(2, axis=0), method=method)
+    assert ensemble.score.value == pytest.approx(metric.score(folds.y, oof[0]), abs=2e-4)
 
 
 def test_auto_sharpens_timid_members():

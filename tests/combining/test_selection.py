@@ -112,7 +112,7 @@ def test_the_shortlist_reaches_the_score_of_trying_everything(monkeypatch):
 @pytest.mark.parametrize("negative", [False, True])
 def test_hill_reaches_a_generic_optimisers_minimum(negative):
     metric, folds, oof, _ = library("regression", members=5)
-    oof[4] = oof[0] + (oof[0] - oof.mean(axis=0)) * 2 + (oof[3] - oof[2]) / 2  # worth subtracting
+    oof[4] += oof[0] - folds.y[:, None]  # the first member's errors, which are worth subtracting
 
     def loss(weights):
         return metric.score(folds.y, np.tensordot(weights, oof, 1))
