@@ -94,7 +94,8 @@ def average(
     rank : bool
         Order the rows by their mean rank. The numbers stay on the files' own scale.
     id : str, optional
-        The id column, where its name and place do not give it away.
+        The id column, where its name and place do not give it away, or a template such as
+        ``"{city}_{week}"`` where several columns name a row.
 
     Examples
     --------
@@ -193,6 +194,7 @@ def _aligned(sample: Sample, sheet: Sheet) -> Sheet:
             f"needs {few(layout.header, 8)}."
         )
     wanted = sample.ids if layout.id else ids.row_numbers(len(sample.ids))
-    order = ids.locate(wanted, sheet.ids(found.get(layout.id or "")), sheet.name)
-    columns = {name: sheet.columns[found[name]] for name in value_columns(layout)}
+    renamed = {name: sheet.columns[own] for name, own in found.items()}
+    order = ids.locate(wanted, Sheet(sheet.name, renamed).ids(layout.id), sheet.name)
+    columns = {name: renamed[name] for name in value_columns(layout)}
     return Sheet(sheet.name, columns, decimal=sheet.decimal).take(order)

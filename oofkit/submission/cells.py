@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from oofkit.arrays import Array, Floats, Ints
 from oofkit.layout import Layout
+from oofkit.tables import id_cells, id_columns
 from oofkit.task import Task
 
 
@@ -28,10 +29,9 @@ def table_of(layout: Layout, task: Task, ids: pa.Array, content: Array) -> pa.Ta
 
 def with_ids(layout: Layout, ids: pa.Array, columns: Sequence[pa.Array]) -> pa.Table:
     """Finished columns under the layout's header, with the ids in their place."""
-    if layout.id is not None:
-        place = layout.header.index(layout.id)
-        columns = [*columns[:place], ids, *columns[place:]]
-    return pa.table(columns, names=list(layout.header))
+    keys, rest = id_cells(layout.id, layout.header, ids), iter(columns)
+    cells = [keys[name] if name in keys else next(rest) for name in layout.header]
+    return pa.table(cells, names=list(layout.header))
 
 
 def words(layout: Layout, task: Task) -> Sequence[str]:
@@ -56,7 +56,8 @@ def split(cells: pa.Array, layout: Layout) -> pa.ListArray:
 
 
 def value_columns(layout: Layout) -> list[str]:
-    return [name for name in layout.header if name != layout.id]
+    keys = id_columns(layout.id, layout.header)
+    return [name for name in layout.header if name not in keys]
 
 
 def _is_one_hot(layout: Layout, task: Task) -> bool:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from oofkit import ids
 from oofkit.errors import OofkitError, few
 from oofkit.layout import Form, Layout
-from oofkit.tables import Table
+from oofkit.tables import Table, id_columns
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|index)$)|[a-z](Id|ID)$")
 _MOST_CLASSES = 30  # whole numbers with more values than this are taken for counts
@@ -21,11 +21,12 @@ def guess_layout(sheets: Sequence[Table], id: str | None) -> Layout:
     """The first file's columns, and the form that all the files' cells suggest."""
     first = sheets[0]
     header = tuple(name for name in first.names if name not in first.unnamed)
-    id = first.require(id) if id else _id_column(first, header)
-    outputs = tuple(name for name in header if name != id)
+    keys = [first.require(name) for name in id_columns(id or _id_column(first, header), header)]
+    id = "|".join(f"{{{key}}}" for key in keys) if len(keys) > 1 else next(iter(keys), None)
+    outputs = tuple(name for name in header if name not in keys)
     if not outputs:
         raise OofkitError(f"{first.name} has only the column {id!r}, and no predictions.")
-    header = header if id is None or id in header else (id, *header)
+    header = (*(key for key in keys if key not in header), *header)
     columns = [(sheet, name) for sheet in sheets for name in outputs if sheet.find(name)]
     form, k = _form(columns)
     return Layout(header, id, outputs, form, k=k, has_header=bool(first.header))
@@ -46,7 +47,7 @@ def _id_column(sheet: Table, header: Sequence[str]) -> str | None:
             return name
     raise OofkitError(
         f"It is not plain which column of {sheet.name} holds the ids ({few(header, 6)}): none "
-        "names each row once. Give it with --id."
+        f'names each row once. Give it with --id, or several as in --id "{{a}}_{{b}}".'
     )
 
 

@@ -119,15 +119,19 @@ class Submissions(Result):
     def blocks(self) -> list[Block]:
         if not self.submissions:
             return ["No submission has been written yet. Write one:", Command("oofkit submission")]
-        rows = [
-            (r.label, r.metric, r.score, r.leaderboard, _when(r), Path(r.file).name)
-            for r in self.submissions
-        ]
         return [
-            Table(("submission", "metric", "CV", "LB", "written", "file"), rows),
+            *map(self._table, dict.fromkeys(record.metric for record in self.submissions)),
             "`oofkit submission NAME@HASH` builds one again, and `oofkit report` plots the "
             "cross-validated (CV) scores against the leaderboard's (LB).",
         ]
+
+    def _table(self, metric: str) -> Table:
+        rows = [
+            (r.label, r.score, r.leaderboard, _when(r), Path(r.file).name)
+            for r in self.submissions
+            if r.metric == metric
+        ]
+        return Table(("submission", f"CV {metric}", "LB", "written", "file"), rows)
 
 
 def _when(record: Record) -> str:

@@ -19,7 +19,7 @@ from oofkit.metrics import Metric
 from oofkit.submission.building import in_sample_order, layout_for, valid_range
 from oofkit.submission.cells import split, value_columns, words
 from oofkit.tables import Table as Sheet
-from oofkit.tables import read_table, source_of
+from oofkit.tables import id_cells, read_table, source_of
 from oofkit.tables.numbers import plain_numbers
 
 # Graders are stricter than oofkit's reader: to them, `0,5` and `45%` are not numbers.
@@ -71,7 +71,7 @@ def validate(path: Path, folds: Folds, metric: Metric, encoding: str | None = No
     sheet = with_header_as(layout, sheet, folds.n_test)
     found = match_columns(layout, sheet)
     problems += _header(layout, sheet, found)
-    problems += _rows(sheet, found.get(layout.id or ""), wanted)
+    problems += _rows(layout, sheet, found, wanted)
     cells = {name: sheet.text(found[name]) for name in value_columns(layout) if name in found}
     for name, column in cells.items():
         problems += _where("empty", name, "is empty", _mask(column.is_null()))
@@ -129,20 +129,28 @@ def _header(layout: Layout, sheet: Sheet, found: dict[str, str]) -> Iterator[Pro
         yield Problem("column-order", "Its columns are not in the sample's order.", is_fault=False)
 
 
-def _rows(sheet: Sheet, id_column: str | None, wanted: pa.Array) -> Iterator[Problem]:
+def _rows(
+    layout: Layout, sheet: Sheet, found: dict[str, str], wanted: pa.Array
+) -> Iterator[Problem]:
     if sheet.n_rows != len(wanted):
         yield Problem("rows", f"It has {count(sheet.n_rows, 'row')}, not {len(wanted):,}.")
-    if id_column is None:
+    keys = id_cells(layout.id, layout.header, wanted)
+    if not keys or not keys.keys() <= found.keys():
         return
-    cells = sheet.text(id_column)
-    yield from _where("ids", id_column, "is empty", _mask(cells.is_null()))
-    wanted, found = ids.narrow(wanted, cells.drop_null())
-    if found.equals(wanted):
+    columns = {found[name]: sheet.text(found[name]) for name in keys}
+    for name, cells in columns.items():
+        yield from _where("ids", name, "is empty", _mask(cells.is_null()))
+    wanted, given = ids.narrow(_one_id(*keys.values()), _one_id(*columns.values()).drop_null())
+    if given.equals(wanted):
         return
-    if difference := ids.mismatch(wanted, found):
+    if difference := ids.mismatch(wanted, given):
         yield Problem("ids", f"It {difference}.")
     else:
         yield Problem("row-order", "Its rows are not in the sample's order.", is_fault=False)
+
+
+def _one_id(first: pa.Array, *others: pa.Array) -> pa.Array:
+    return pc.binary_join_element_wise(first, *others, "|") if others else first
 
 
 def _labels(cells: dict[str, pa.Array], layout: Layout, known: Sequence[str]) -> Iterator[Problem]:

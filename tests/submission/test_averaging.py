@@ -131,3 +131,12 @@ def test_published_submissions(real_data):
     expected = sum(table.div(table.sum(axis=1), axis=0) for table in tables) / len(tables)
     said = pd.read_csv(oofkit.average(files).path, index_col="id")
     pd.testing.assert_frame_equal(said, expected)
+
+
+def test_rows_that_several_columns_name():
+    Path("a.csv").write_text("city,week,y\nsan_juan,1,0.5\nsan_juan,02,1.5\niq,1,2.5\n")
+    Path("b.csv").write_text("y,week,city\n4.5,1,iq\n1.5,1,san_juan\n3.5,02,san_juan\n")
+    with pytest.raises(OofkitError, match=r'several as in --id "\{a\}_\{b\}"'):
+        oofkit.average(["a.csv", "b.csv"])
+    written = oofkit.average(["a.csv", "b.csv"], id="{city}_{week}").path.read_text()
+    assert written == "city,week,y\nsan_juan,1,1\nsan_juan,02,2.5\niq,1,3.5\n"

@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from oofkit.layout import Layout
@@ -111,3 +112,19 @@ def test_a_file_with_only_a_header():
     comp = competition(dataset())
     pd.DataFrame(columns=["id", "y"]).to_csv("empty.csv", index=False)
     assert comp.check_submission("empty.csv").problems[0].text == "It has 0 rows, not 100."
+
+
+def test_rows_that_several_columns_name():
+    layout = Layout(("city", "y", "week"), "{city}|{week}", ("y",), "values")
+    train_ids, test_ids = (pa.array([f"{city}|{n:02}" for n in range(30)]) for city in "ab")
+    data = dataset("regression", 30, 30, layout=layout, train_ids=train_ids, test_ids=test_ids)
+    comp = competition(data)
+    written = cells(comp.submission().path)
+    assert written[["city", "week"]].to_numpy().tolist() == [["b", f"{n:02}"] for n in range(30)]
+    assert comp.check_submission("submission.csv").problems == []
+    written.loc[0, "week"], written.loc[1, "city"] = "0", ""
+    written.to_csv("edited.csv", index=False)
+    assert [problem.text for problem in comp.check_submission("edited.csv").problems] == [
+        "'city' is empty in 1 row (row 2).",
+        "It lacks 2 ids (b|00, b|01) and has 1 unknown id (b|0).",
+    ]
