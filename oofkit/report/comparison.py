@@ -19,6 +19,7 @@ from oofkit.submission.submitted import quoted
 from oofkit.vetting import Finding, vet
 
 _FOLDS_PRINTED = 20
+_LEAD = "A's lead"
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,7 @@ class Comparison(Result):
         ]
         return [
             "\n".join([in_words(self.difference, self.a, self.b), *faults]),
+            Table((), [("A", self.a), ("B", self.b)]),
             self._table(),
             *self._blend(better, worse),
         ]
@@ -71,23 +73,20 @@ class Comparison(Result):
         rows = [*((f"fold {fold.fold}", fold) for fold in shown), ("all rows", whole)]
         lead = alike((row.difference for _, row in rows), "+")
         return Table(
-            (self.metric, "A", "B", "A's lead", "better"),
+            (self.metric, "A", "B", _LEAD, "better"),
             [
-                (label, r.a, r.b, lead(r.difference), self._leader(r.difference))
+                (label, r.a, r.b, lead(r.difference).rjust(len(_LEAD)), _leader(r.difference))
                 for label, r in rows
             ],
         )
 
-    def _leader(self, lead: float | None) -> str:
-        return "" if not lead else f"A: {self.a}" if lead > 0 else f"B: {self.b}"
-
     def _blend(self, better: str, worse: str) -> list[Block]:
         blend = self.blend
-        parts = " + ".join(f"{weight:.2f} x {name}" for name, weight in blend.weights.items())
-        score = "" if blend.score is None else f" scores {number(blend.score)}"
+        parts = " and ".join(f"{weight:.2f}" for weight in blend.weights.values())
+        score = "has no score" if blend.score is None else f"scores {number(blend.score)}"
         text = (
-            f"Their residuals correlate at {self.correlation:.4f}. A blend ({parts}){score}. "
-            f"{in_words(blend.gain, 'It', better)}"
+            f"Their residuals correlate at {self.correlation:.4f}.\n"
+            f"A blend, with the weights {parts}, {score}.\n{in_words(blend.gain, 'It', better)}"
         )
         if not blend.gain.difference > 0 or self.findings:
             return [text]
@@ -120,6 +119,10 @@ def compare(store: Store, metric: Metric, a: ModelRef, b: ModelRef) -> Compariso
         blend=Blend(fit.score.value, dict(zip(names, fit.weights.tolist(), strict=True)), gain),
         findings=[f for f in vet(folds, matrices) if f.excludes and f.code != "duplicate"],
     )
+
+
+def _leader(lead: float | None) -> str:
+    return "" if not lead else "A" if lead > 0 else "B"
 
 
 def _matrices(entries: list[Entry], models: list[Artifact]) -> Matrices:

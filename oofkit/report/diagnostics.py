@@ -15,7 +15,6 @@ _MOST_CURVES = 6
 _MOST_TARGETS = 4
 _MOST_CLASSES = 30
 _ROC_POINTS = 200
-_ROWS_PER_BIN = 40
 
 
 @dataclass(frozen=True)
@@ -79,7 +78,8 @@ def _bins(values: Floats, most: int) -> Ints:
 
 
 def _coarse_bins(values: Floats, most: int) -> Ints:
-    return _bins(values, int(np.clip(len(values) // _ROWS_PER_BIN, 2, most)))
+    """More rows give both more bins and fuller ones, so that a curve shows shape, not noise."""
+    return _bins(values, int(np.clip(0.8 * np.cbrt(len(values)), 2, most)))
 
 
 def _calibration(name: str, happened: Array, chance: Floats, weight: Floats) -> Curve:
