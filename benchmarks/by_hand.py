@@ -100,11 +100,19 @@ def compare(a, b):
 def report():
     folds, A, B = pd.read_parquet("folds.parquet"), _table("oof"), _table("test", ["ensemble"])
     figure, scores = Figure(figsize=(12, 8)), _by_fold(folds, A)
-    axes = figure.subplots(2, 2).ravel()
+    best = list(scores.drop(columns="ensemble").mean().sort_values(ascending=False).index)
+    Z, y = logit(A[best][:200_000]), folds.y[:200_000]
+
+    def stacked(table):
+        return cross_val_score(LogisticRegression(), table, y, scoring="roc_auc").mean()
+
+    axes = figure.subplots(3, 2).ravel()
     axes[0].imshow(A.sub(folds.y, axis=0).corr())
     axes[1].plot(*roc_curve(folds.y, A.ensemble)[:2])
     axes[2].plot(*calibration_curve(folds.y, A.ensemble, n_bins=15))
     axes[3].hist([A.ensemble, B.ensemble], 30, density=True)
+    axes[4].plot([stacked(Z[best[: size + 1]]) for size in range(len(best))])
+    axes[5].bar(best, [stacked(Z.drop(columns=name)) for name in best])
     figure.savefig("report.png")
     Path("report.html").write_text(scores.to_html() + '<img src="report.png">')
 

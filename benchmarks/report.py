@@ -1,19 +1,15 @@
-"""The time, memory and size of ``oofkit report``, and the time of ``oofkit submission``.
+"""The time, memory and size of ``oofkit report`` on a large store.
 
-python benchmarks/report.py report [MODELS [ROWS]]     200 models of 500,000 rows by default
-python benchmarks/report.py submission [ROWS]          5,000,000 test rows by default
+python benchmarks/report.py [MODELS [ROWS]]     200 models of 500,000 rows by default
 """
 
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
-import psutil
 import pyarrow as pa
+from measuring import command
 from scipy.special import expit
 
 import oofkit
@@ -52,57 +48,21 @@ def fill(folder, models, rows, test_rows):
     return oofkit.load(folder)
 
 
-def command(folder, *words):
-    """Seconds from the start of the process to its end, and its peak memory in MB."""
-    start, peak = time.perf_counter(), 0
-    line = [sys.executable, "-m", "oofkit", *words]
-    with psutil.Popen(line, cwd=folder, stdout=subprocess.DEVNULL) as process:
-        while process.status() != psutil.STATUS_ZOMBIE:
-            peak = max(peak, process.memory_info().rss)
-            time.sleep(0.01)
-    assert process.returncode == 0
-    return time.perf_counter() - start, peak / 1e6
-
-
-def best_of_three(function):
-    def seconds():
-        start = time.perf_counter()
-        function()
-        return time.perf_counter() - start
-
-    return min(seconds() for _ in range(3))
-
-
-def report(folder, models=200, rows=500_000):
-    comp = fill(folder, models, rows, rows // 2)
-    for method in "auto", "mean":  # the mean keeps every model as a member
-        members = sum(weight != 0 for weight in comp.combine(method=method).weights.values())
-        runs = [command(folder, "report") for _ in range(2)]
-        print(
-            f"{models} models x {rows:,} rows, {method} with {members} members: "
-            f"{' and '.join(f'{seconds:.1f} s' for seconds, _ in runs)}, "
-            f"page {(folder / 'report.html').stat().st_size / 1e6:.2f} MB, "
-            f"peak memory {max(peak for _, peak in runs):.0f} MB"
-        )
-
-
-def submission(folder, rows=5_000_000):
-    comp = fill(folder, 1, rows, rows)
-    model, out = comp.store.scan().current[0].path, folder / "submission.csv"
-
-    def by_hand():
-        table = pd.read_parquet(model, columns=["id", "split", "pred"])
-        table = table.loc[table["split"] == "test", ["id", "pred"]]
-        table.rename(columns={"pred": "target"}).to_csv(out, index=False)
-
-    print(f"{rows:,} train and test rows")
-    print(f"pandas, in process: {best_of_three(by_hand):.2f} s")
-    ours = best_of_three(lambda: oofkit.load(folder).submission(path=out))
-    print(f"oofkit, in process: {ours:.2f} s")
-    print("oofkit submission:  {:.2f} s, {:.0f} MB".format(*command(folder, "submission")))
+def main(models=200, rows=500_000):
+    print("| models x rows | ensemble | members | seconds | page | peak memory |")
+    print("|---|---|--:|--:|--:|--:|")
+    with tempfile.TemporaryDirectory() as scratch:
+        comp = fill(folder := Path(scratch), models, rows, rows // 2)
+        for method in "auto", "mean":  # the mean keeps every model as a member
+            members = sum(weight != 0 for weight in comp.combine(method=method).weights.values())
+            seconds, peak = command(folder, "report")
+            size = (folder / "report.html").stat().st_size / 1e6
+            print(
+                f"| {models} x {rows:,} | {method} | {members} | {seconds:.1f} | {size:.2f} MB | "
+                f"{peak:,.0f} MB |",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":
-    job, *sizes = sys.argv[1:] or ["report"]
-    with tempfile.TemporaryDirectory() as scratch:
-        {"report": report, "submission": submission}[job](Path(scratch), *map(int, sizes))
+    main(*map(int, sys.argv[1:]))

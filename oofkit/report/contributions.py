@@ -16,7 +16,7 @@ from oofkit.store import Meta
 
 # Past either of these, a fit for each member would keep the reader waiting.
 _MOST_REFITS = 24
-_REFIT_CELLS = 30_000_000
+_REFIT_CELLS = 2_000_000
 
 
 @dataclass(frozen=True)
