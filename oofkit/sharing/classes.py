@@ -27,7 +27,9 @@ def by_name(names: Sequence[str], folds: Folds) -> dict[str, list[str]]:
         for name, output in zip(submitted, folds.layout.outputs, strict=False)
         if output in outputs and len(submitted) == len(outputs)
     }
-    return _complete(names, sample, len(outputs)) | _complete(names, places, len(outputs))
+    as_sample = _complete(names, sample, len(outputs))
+    taken = {name for columns in as_sample.values() for name in columns}
+    return as_sample | _complete([n for n in names if n not in taken], places, len(outputs))
 
 
 def by_number(names: Sequence[str], task: Task) -> dict[str, list[str]]:

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, TypeVar
 
-from oofkit import limits
+from oofkit import files, limits
 from oofkit.display import Block, Command, Result
 from oofkit.errors import OofkitError, count, few
 from oofkit.folds import Folds
 from oofkit.progress import track
 from oofkit.sharing.added import listed
-from oofkit.sharing.remote import FOLDS, HASH_DIGITS, Remote, RemoteFile, key_of
+from oofkit.sharing.remote import FOLDS, HASH_DIGITS, RefusedError, Remote, RemoteFile, key_of
 from oofkit.store import Artifact, Entry, Store
 from oofkit.store.fingerprints import fingerprints
 from oofkit.store.folds_file import read_folds
@@ -56,10 +56,6 @@ class Exchanged(Result):
         return [*blocks, "Next:", Command("oofkit combine")]
 
 
-class _RefusedError(OofkitError):
-    """A fault in one file, as against one in the connection or on our disk."""
-
-
 def push(store: Store, url: str) -> Exchanged:
     """Send the folds and the current models that the remote lacks."""
     folds, remote = store.folds, Remote(url)
@@ -77,7 +73,8 @@ def push(store: Store, url: str) -> Exchanged:
         with _scratch(entry.name) as path:
             with _refusing():
                 artifact = store.read(entry)
-            write_model(path, artifact)  # not a copy: retraining may replace the file meanwhile
+            with files.replacing(path) as draft:
+                write_model(draft, artifact)  # not a copy: retraining may replace the file
             key = file.key if file else key_of(entry.name, entry.meta.hash)
             remote.upload(path, key, replace=file is not None)
         return entry.name
@@ -120,7 +117,7 @@ def _transfer(
         def attempt(name: str) -> str | None:
             try:
                 return move(work[name])
-            except _RefusedError as error:
+            except RefusedError as error:
                 refused[name] = str(error)
                 return None
             finally:
@@ -137,19 +134,19 @@ def _is_whole(remote: Remote, file: RemoteFile, entry: Entry, folds: Folds) -> b
         return same_size or bool(_fetched(remote, file, folds))
     except FileNotFoundError:  # retrained or removed since it was listed
         return True
-    except _RefusedError:
+    except RefusedError:
         return False
 
 
 def _fetched(remote: Remote, file: RemoteFile, folds: Folds) -> Artifact:
     if file.size > _largest_model(folds):
-        raise _RefusedError(f"It has {file.size:,} bytes, far more than a model of these rows.")
+        raise RefusedError(f"It has {file.size:,} bytes, far more than a model of these rows.")
     with _scratch(file.name) as path:
         remote.download(file, path)
         with _refusing(f" Delete {file.key} from {remote.url} and have it pushed again."):
             artifact = read_model(path, folds, thorough=True)
     if not artifact.meta.hash.startswith(file.hash or ""):
-        raise _RefusedError("It holds another model than its name says. Delete it there.")
+        raise RefusedError("It holds another model than its name says. Delete it there.")
     return artifact
 
 
@@ -202,6 +199,6 @@ def _refusing(if_damaged: str = "") -> Iterator[None]:
         yield
     except OofkitError as error:
         cause, is_damaged, _ = str(error).partition(". Copy it again")
-        raise _RefusedError(
+        raise RefusedError(
             f"{cause}.{if_damaged}" if is_damaged and if_damaged else error
         ) from error

@@ -21,6 +21,10 @@ _HASHED = re.compile(rf"(.*)\.([0-9a-f]{{{HASH_DIGITS}}})", re.DOTALL)
 _OBJECT_STORES = frozenset(["s3", "gs"])  # where an upload appears whole or not at all
 
 
+class RefusedError(OofkitError):
+    """A fault in one file, as against one in the connection or on our disk."""
+
+
 @dataclass(frozen=True)
 class RemoteFile:
     """``key`` is the path below the remote's root. It is never used as a path on our side."""
@@ -76,7 +80,13 @@ class Remote:
 
     def download(self, file: RemoteFile, path: Path) -> None:
         with self._explained():
-            self._fs.get_file(f"{self._root}/{file.key}", str(path))
+            try:
+                self._fs.get_file(f"{self._root}/{file.key}", str(path))
+            except (FileNotFoundError, PermissionError) as error:
+                raise RefusedError(
+                    f"{file.key} at {self.url} was just deleted, or you may not read it. Check "
+                    "its permissions."
+                ) from error
 
     def upload(self, path: Path, key: str, *, replace: bool = False) -> None:
         """Make a file appear whole. Unless ``replace``, one that is there already stays."""
@@ -144,6 +154,6 @@ class Remote:
         except Exception as error:  # each kind of storage raises errors of its own
             raise OofkitError(
                 f"Cannot use {self.url}: {str(error).rstrip('.') or type(error).__name__}. Check "
-                "the address, the connection and your credentials, and run the command again: it "
-                "goes on where it stopped."
+                "the address, the connection, your credentials and the free space, and run the "
+                "command again: it goes on where it stopped."
             ) from error

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+import fsspec
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -68,3 +69,17 @@ def save(frames, oof="in/oof_a.csv", test="in/test_a.csv", **options):
 
 def shuffled(frame, seed=0):
     return frame.sample(frac=1, random_state=seed)
+
+
+def storage(url):
+    return fsspec.core.url_to_fs(url, skip_instance_cache=True, use_listings_cache=False)
+
+
+def remote_files(url):
+    fs, root = storage(url)
+    return {path.removeprefix(f"{root}/"): path for path in sorted(fs.find(root))}
+
+
+def hashes(store):
+    """Of the models that read in full."""
+    return {store.read(entry).meta.hash for entry in store.scan().current}

@@ -1,5 +1,7 @@
 """Which columns are taken for predictions, and for which class."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.special import logit
@@ -158,3 +160,13 @@ def test_the_labels_are_not_predictions():
     assert "has no predictions" in team.refusal(
         "a", oof=oof[["id"]].assign(y=team.folds.y), test=test
     )
+
+
+def test_columns_named_as_in_the_sample_are_one_model():
+    data = synthetic.dataset("multiclass")
+    layout = replace(data.folds.layout, header=("id", "y_a", "y_b", "y_c"))
+    team = Team("multiclass")
+    team.store.set_folds(replace(data.folds, layout=layout))
+    save(team.frames(names=layout.header[1:]))
+    added = team.comp.add("in")
+    assert added.names == ["a"] and not added.refused and team.holds("a")

@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
-import fsspec
 import numpy as np
 import pytest
+from fsspec.implementations.local import LocalFileSystem
 
 import oofkit
 from oofkit import OofkitError
@@ -15,21 +15,7 @@ from oofkit.competition import load
 from oofkit.sharing.remote import Remote
 from oofkit.store import Store
 from tests import synthetic
-from tests.sharing.team import Team
-
-
-def storage(url):
-    return fsspec.core.url_to_fs(url, skip_instance_cache=True, use_listings_cache=False)
-
-
-def remote_files(url):
-    fs, root = storage(url)
-    return {path.removeprefix(f"{root}/"): path for path in sorted(fs.find(root))}
-
-
-def hashes(store):
-    """Of the models that read in full."""
-    return {store.read(entry).meta.hash for entry in store.scan().current}
+from tests.sharing.team import Team, hashes, remote_files, storage
 
 
 def test_a_first_pull_brings_the_folds_and_later_calls_move_only_what_is_missing(url, monkeypatch):
@@ -43,12 +29,16 @@ def test_a_first_pull_brings_the_folds_and_later_calls_move_only_what_is_missing
 
     ana.store.save("new [1]", synthetic.member(ana.data, seed=7))
     moved = []
-    for method in "upload", "download":
-        real = getattr(Remote, method)
-        spy = lambda *args, real=real, **options: (
-            moved.append(str(args[1:])) or real(*args, **options)
-        )  # noqa: E731
-        monkeypatch.setattr(Remote, method, spy)
+
+    def watched(real):
+        def method(*args, **options):
+            moved.append(str(args[1:]))
+            return real(*args, **options)
+
+        return method
+
+    for name in "upload", "download":
+        monkeypatch.setattr(Remote, name, watched(getattr(Remote, name)))
     assert ana.comp.push(url).moved == load("ben").pull(url).moved == ["new [1]"]
     assert sum("models/" in call for call in moved) == 2
     assert hashes(load("ben").store) == hashes(ana.store)
@@ -141,6 +131,22 @@ def test_a_lost_connection_is_one_message_and_the_next_call_finishes(url, method
     assert 0 < len(again[method == "get_file"].moved) < 8
     assert hashes(Store(Path("artifacts"))) == hashes(ana.store)
     assert len(remote_files(url)) == 9
+
+
+@pytest.mark.parametrize("fault", [FileNotFoundError, PermissionError])
+def test_a_remote_file_that_cannot_be_fetched_blocks_no_other(fault, monkeypatch):
+    Team(members=3, folder="ana").comp.push("shared")
+    real = LocalFileSystem.get_file
+
+    def get_file(self, source, target):
+        if Path(source).name.startswith("m1."):
+            raise fault(source)
+        real(self, source, target)
+
+    monkeypatch.setattr(LocalFileSystem, "get_file", get_file)
+    result = oofkit.pull("shared")
+    ((key, reason),) = result.refused.items()
+    assert result.moved == ["m0", "m2"] and "m1." in key and "deleted, or you may not" in reason
 
 
 def test_names_in_a_remote_listing_never_lead_outside_the_store(url, tmp_path):
