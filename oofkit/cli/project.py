@@ -33,7 +33,7 @@ _OPTIONS = {
     "repeats": _option(int, "N", "How often to draw the folds.  [default: 1]"),
     "seed": _option(int, "N", "The seed of the folds.  [default: 42]"),
     "group": _option(str, "COL,...", "Keep each value, or day, in one fold; or duplicates."),
-    "time": _option(str, "COL", "Validate forward in this time."),
+    "time": _option(str, "COL,...", "Validate forward in this date, number, or year,month."),
     "gap": _option(str, "SPAN", "Time left out before each fold, such as 7d."),
     "holdout": _option(float, "SHARE", "The size of the one holdout.  [default: 0.1]"),
     "folds_from": _option(str, "FILE", "A teammate's folds.parquet, or a file or column of folds."),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from shlex import quote
 
 import numpy as np
@@ -12,7 +13,8 @@ from oofkit.dataset import Dataset
 from oofkit.display import Block, Command, Result, Table
 from oofkit.errors import count, few
 from oofkit.project import probes
-from oofkit.project.structure import Sign, best, days, sign_of
+from oofkit.project.moments import as_dates, days
+from oofkit.project.structure import Sign, best, calendar_sign, sign_of
 
 _MOST = 0.8  # of the test rows, that must be later or in a new group
 _HARMLESS = 0.02  # of the validated rows, that may have a relative in training
@@ -69,7 +71,9 @@ class DataCheck(Result):
 
 def check_data(data: Dataset) -> DataCheck:
     names, n_train = list(data.X), len(data.X)
-    found = threads.each(lambda n: sign_of(n, probes.column_of(data, n), n_train, _MOST), names)
+    read = partial(probes.column_of, data)
+    found = threads.each(lambda name: sign_of(name, read(name), n_train, _MOST), names)
+    found.append(calendar_sign(names, read, n_train, _MOST))
     signs = [sign for sign in found if sign is not None]
     passed = {
         "later-test": "no date or time puts the test rows after train",
@@ -100,7 +104,7 @@ def _of_signs(data: Dataset, signs: list[Sign]) -> Iterator[DataFinding]:
 
 
 def _keys(data: Dataset, group: Sign) -> Array:
-    column = probes.column_of(data, group.column)
+    column = as_dates(probes.column_of(data, group.column))
     keys = days(column.values) if group.by_day else column.values
     return np.where(column.missing, np.nan, keys) if column.missing.any() else keys
 
@@ -117,7 +121,8 @@ def _duplicates(data: Dataset, passed: dict[str, str]) -> Iterator[DataFinding]:
 
 def _drift(data: Dataset, signs: list[Sign], passed: dict[str, str]) -> Iterator[DataFinding]:
     """What else sets the test rows apart, beyond the times and groups that were found."""
-    names = [name for name in data.X if name not in {sign.column for sign in signs}]
+    known = {name for sign in signs for name in (sign.column, *sign.column.split(","))}
+    names = [name for name in data.X if name not in known]
     if not names or min(len(data.X), len(data.X_test)) < _FEWEST_ROWS:
         return
     group = best(sign for sign in signs if sign.kind == "group")

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from itertools import permutations
 
 import numpy as np
 import pyarrow as pa
@@ -11,20 +10,18 @@ import pyarrow.compute as pc
 from oofkit import ids
 from oofkit.arrays import Ints
 from oofkit.errors import OofkitError, count, few
+from oofkit.project import templates
 from oofkit.project.inputs import Inputs
-from oofkit.project.joining import locate, without_point
+from oofkit.project.joining import HEAD, is_key, locate, without_point
 from oofkit.tables import Table, column_key
 
-_SURELY_ID = ("id", "rowid", "编号", "序号")
+SURELY_ID = ("id", "rowid", "编号", "序号")
 _LIKE_ID = re.compile(r"(?i:(^|[\W_])(id|index|key|uuid)$|^id[\W_]|^.id$)|[a-z]I[dD]$|编号$")
-_SEPARATORS = ("_", "-", " X ", "_X_", " x ", "_x_", " ", "|", ":", "/", "#", "__", ".", "")
-_TEMPLATE_COLUMNS = 40
-_HEAD = 50
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Identity:
-    """``spec`` names rows in the user's tables, and ``in_sample`` is the sample's id column."""
+    """``spec`` names rows in the user's tables, and ``in_sample`` does so in the sample."""
 
     spec: str | None
     train: pa.Array
@@ -35,8 +32,13 @@ class Identity:
 
 def identify(inputs: Inputs, given: str | None) -> Identity:
     """``given`` is a column or a template, empty for none, or None to work it out."""
-    spec = _guess(inputs) if given is None else given or None
     train, test, sample = inputs.train, inputs.test, inputs.sample
+    if sample is not None and sample.n_rows > test.n_rows and not sample.n_rows % test.n_rows:
+        raise OofkitError(
+            f"{sample.name} has {sample.n_rows // test.n_rows} rows for each row of {test.name}, "
+            "and oofkit writes one. Give --sample none, and reshape the submission afterwards."
+        )
+    spec = _guess(inputs) if given is None else given or None
     # An id may be in one table alone, whose fellow then goes by row numbers.
     in_test = spec if test.has_ids(spec) and test is not sample else None
     in_train = spec if train.has_ids(spec) or not test.has_ids(spec) else None
@@ -47,6 +49,7 @@ def identify(inputs: Inputs, given: str | None) -> Identity:
         listed = unique_ids(sample, in_sample)
         if in_test is not None:
             order = locate(test_ids, listed, f"Beside {test.name}, {sample.name}")
+            listed = without_point(listed) if pa.types.is_integer(test_ids.type) else listed
         test_ids = listed if isinstance(order, slice) else listed.take(order)
     if sample is not None and (in_sample is None or in_test is None):
         _check_lengths(sample, test)
@@ -73,20 +76,20 @@ def _guess(inputs: Inputs) -> str | None:
     if sample is not None and sample is not test and len(sample.names) > 1:
         return _from_sample(inputs, sample)
     names = [name for name in train.names if test.find(name) and name not in train.unnamed]
-    sure = [name for name in train.names if column_key(name) in _SURELY_ID]
+    sure = [name for name in train.names if column_key(name) in SURELY_ID]
     if sure:
         return sure[0]
     likely = [name for name in names if _LIKE_ID.search(name)]
     if len(train.names) > 1 and names[:1] == train.names[:1] and _runs_on(inputs, names[0]):
         likely.append(names[0])
-    return next((name for name in likely if _is_key(train, name) and _is_key(test, name)), None)
+    return next((name for name in likely if is_key(train, name) and is_key(test, name)), None)
 
 
 def _runs_on(inputs: Inputs, name: str) -> bool:
     """Whether a first column is what the sample lists, a short code, or a count of the rows."""
     if inputs.test is inputs.sample:
         return len(inputs.sample.names) > 1
-    head = inputs.train.take(slice(_HEAD))
+    head = inputs.train.take(slice(HEAD))
     if head.holds_numbers(name):
         return bool((np.diff(head.numbers(name)) == 1).all())
     return not pc.any(pc.match_substring(head.text(name), " ")).as_py()
@@ -94,20 +97,26 @@ def _runs_on(inputs: Inputs, name: str) -> bool:
 
 def _from_sample(inputs: Inputs, sample: Table) -> str | None:
     test = inputs.test
+    if copied := templates.copied_columns(sample, test):
+        return copied
     named = [test.require(name) for name in sample.names if test.find(name)]
     named = [name for name in named if not test.is_blank(name)]
     named.sort(key=lambda name: (name in test.unnamed, not _LIKE_ID.search(name)))
-    keys = [name for name in named if _is_key(sample, name)]
+    keys = [name for name in named if is_key(sample, name)]
     listed = _first_key(sample)
     if keys and keys[0] not in test.unnamed:
-        return inputs.train.find(keys[0]) or keys[0]
+        # A sample may give a column's name to ids that hold more than that column.
+        cells = sample.text(keys[0])
+        is_more = not pc.any(pc.equal(cells, test.take(slice(1)).text(keys[0])[0])).as_py()
+        found = (is_more and templates.spelling(test, cells)) or keys[0]
+        return inputs.train.find(found) or found
     if named and named[0] not in test.unnamed and _LIKE_ID.search(named[0]):
         return named[0]  # its faults will be named
     if listed is None:
         return None
-    found = _matching(test, sample.text(listed))
+    found = templates.spelling(test, sample.text(listed))
     if found is None and not _counts_rows(sample.ids(listed)):
-        found = next((name for name in test.names if column_key(name) in _SURELY_ID), None)
+        found = next((name for name in test.names if column_key(name) in SURELY_ID), None)
         if found is None and not _is_ascending(sample.ids(listed)):
             raise OofkitError(
                 f"No column of {test.name} gives the ids of {sample.name}, such as "
@@ -117,65 +126,33 @@ def _from_sample(inputs: Inputs, sample: Table) -> str | None:
     return found and (inputs.train.find(found) or found)
 
 
-def _matching(test: Table, listed: pa.Array) -> str | None:
-    """The column, or the two columns and a separator, that spell the sample's ids."""
-    head = test.take(slice(_HEAD))
-    names = [*test.names[:_TEMPLATE_COLUMNS], *test.names[_TEMPLATE_COLUMNS:][-1:]]
-    cells = {name: head.text(name).to_pylist() for name in names}
-    cells = {name: column for name, column in cells.items() if None not in column}
-    spelled = {name: column[0] for name, column in cells.items()} | {
-        f"{{{a}}}{separator}{{{b}}}": cells[a][0] + separator + cells[b][0]
-        for a, b in permutations(cells, 2)
-        for separator in _SEPARATORS
-    }
-    fits = pc.is_in(pa.array(spelled.values(), pa.string()), value_set=listed).to_pylist()
-    for spec in (spec for spec, fit in zip(spelled, fits, strict=True) if fit):
-        if (
-            _is_key(test, spec)
-            and pc.all(pc.is_in(test.ids(spec).cast(pa.string()), listed)).as_py()
-        ):
-            return spec
-    return None
-
-
 def _sample_column(sample: Table, test: Table, spec: str | None) -> str | None:
     if spec and (found := sample.find(spec)):
         return found
+    if spec and sample.has_ids(spec):
+        templates.check_separable(sample, spec)
+        return spec
     if len(sample.names) == 1:  # the values alone, or ids whose values were left out
         is_ids = spec and test.has_ids(spec) and _same_ids(sample, test, spec)
         return sample.names[0] if is_ids else None
-    first = _first_key(sample)
-    keys = [name for name in sample.names if test.find(name) and not test.is_blank(name)]
-    if first is None and len(sample.names) > len(keys) > 1:
-        raise OofkitError(
-            f"{sample.name} names its rows by several columns, and oofkit writes submissions "
-            "with one id column. Give --sample none, and add those columns to the submission."
-        )
-    return first
+    return _first_key(sample)
 
 
 def _same_ids(sample: Table, test: Table, spec: str) -> bool:
     name = sample.names[0]
-    return _is_key(sample, name) and not ids.mismatch(*ids.narrow(test.ids(spec), sample.ids(name)))
+    return is_key(sample, name) and not ids.mismatch(*ids.narrow(test.ids(spec), sample.ids(name)))
 
 
 def _first_key(sample: Table) -> str | None:
     """The sample's id, going by its name, or else by its place. Fractions are predictions."""
     names = [name for name in sample.names if name not in sample.unnamed]
     likely = [name for name in sample.names if _LIKE_ID.search(name)] + names[:1] + sample.unnamed
-    head = sample.take(slice(_HEAD))
+    head = sample.take(slice(HEAD))
     for name in likely:
         is_value = head.holds_numbers(name) and bool(np.any(head.numbers(name) % 1 > 0))
-        if not is_value and _is_key(sample, name):
+        if not is_value and is_key(sample, name):
             return name
     return None
-
-
-def _is_key(table: Table, spec: str) -> bool:
-    try:
-        return all(not len(ids.repeated(t.ids(spec))) for t in (table.take(slice(_HEAD)), table))
-    except OofkitError:
-        return False
 
 
 def _counts_rows(found: pa.Array) -> bool:

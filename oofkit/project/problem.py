@@ -9,7 +9,7 @@ from oofkit.arrays import Array
 from oofkit.errors import OofkitError
 from oofkit.folds import Folds
 from oofkit.layout import Layout
-from oofkit.project.identity import Identity
+from oofkit.project.identity import SURELY_ID, Identity
 from oofkit.project.inputs import Inputs
 from oofkit.project.joining import with_labels
 from oofkit.project.labels import Target, read_labels
@@ -18,8 +18,8 @@ from oofkit.project.settings import Settings
 from oofkit.project.spelling import negative_first
 from oofkit.project.targets import find_targets
 from oofkit.project.tasks import guess_kind
+from oofkit.tables import column_key, id_columns
 from oofkit.tables.kinds import read_column
-from oofkit.tables.table import id_columns
 from oofkit.task import Task
 
 
@@ -39,7 +39,9 @@ class Problem:
     def features(self) -> list[str]:
         """The columns that both tables have, less the targets, and the id unless it is a date."""
         train, spec = self.inputs.train, self.identity.spec
-        out = set(self.settings.target or ())
+        parts = [name for name in id_columns(spec, train.names) if name != spec]
+        out = {train.find(name) for name in parts if column_key(name) in SURELY_ID}
+        out |= set(self.settings.target or ())
         name = spec and train.find(spec)
         if name and read_column([train.take(slice(100))], name, "dmy").kind != "date":
             out.add(name)

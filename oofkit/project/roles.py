@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 
 from oofkit.arrays import Array, Floats, Ints
 from oofkit.errors import OofkitError, count, few
+from oofkit.project.moments import as_dates, days, in_steps
 from oofkit.project.problem import Problem
-from oofkit.project.structure import days
 from oofkit.tables import Table
 from oofkit.tables.dates import DateOrder
 from oofkit.tables.kinds import Column, read_column
@@ -36,8 +36,11 @@ def groups(problem: Problem, spec: str) -> Ints:
     train = problem.inputs.train
     if spec == "duplicates" and not train.find(spec) and problem.features:
         return _combined(_ranks(_keys(train, name).values) for name in problem.features)
-    names = [spec] if train.find(spec) else [name.strip() for name in spec.split(",")]
-    return _combined(_group_codes(_keys(train, name)) for name in names)
+    return _combined(_group_codes(_keys(train, name)) for name in _listed(train, spec))
+
+
+def _listed(train: Table, spec: str) -> list[str]:
+    return [spec] if train.find(spec) else [name.strip() for name in spec.split(",")]
 
 
 def _keys(train: Table, name: str) -> Column:
@@ -67,7 +70,18 @@ def _ranks(values: Array) -> Ints:
     return ranks
 
 
-def times(train: Table, name: str, order: DateOrder | None) -> Column:
+def times(train: Table, spec: str, order: DateOrder | None) -> Column:
+    """``spec`` is a column, or several of numbers with the largest unit first."""
+    first, *others = columns = [_time(train, name, order) for name in _listed(train, spec)]
+    if others and any(column.kind == "date" for column in columns):
+        raise OofkitError(
+            f"--time is {spec!r}, and several columns must all be numbers, as in year,month. "
+            "Name the date alone."
+        )
+    return in_steps(columns) if others else as_dates(first)
+
+
+def _time(train: Table, name: str, order: DateOrder | None) -> Column:
     column = read_column([train], name, order)
     if column.kind == "category":
         raise OofkitError(

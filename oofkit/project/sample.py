@@ -10,7 +10,7 @@ from oofkit.errors import OofkitError, count, few
 from oofkit.layout import Form, Layout
 from oofkit.metrics import Metric
 from oofkit.project.spelling import class_spelling, named_by
-from oofkit.tables import Table
+from oofkit.tables import Table, id_columns
 from oofkit.task import Task
 
 _HEAD = 1_000
@@ -29,7 +29,15 @@ class Sample:
         """The columns to fill. An index that pandas added is not one."""
         if self.table is None:
             return []
-        return [name for name in self.table.names if name not in (self.id, *self.table.unnamed)]
+        given = {*self.keys.values(), *self.table.unnamed}
+        return [name for name in self.table.names if name not in given]
+
+    @cached_property
+    def keys(self) -> dict[str, str]:
+        """The table's name for each column of the id."""
+        if self.table is None:
+            return {}
+        return {part: self.table.require(part) for part in id_columns(self.id, self.table.names)}
 
     @cached_property
     def cells(self) -> list[str]:
@@ -110,8 +118,11 @@ def _copied(sample: Sample, task: Task, form: Form) -> Layout:
     table = sample.table
     assert table is not None
     titles = dict(zip(table.names, table.header or table.names, strict=True))
-    header = tuple(titles[name] for name in table.names if name in (sample.id, *sample.asked))
-    id_title = None if sample.id is None else titles[sample.id]
+    kept = {*sample.keys.values(), *sample.asked}
+    header = tuple(titles[name] for name in table.names if name in kept)
+    id_title = sample.id and titles.get(sample.id, sample.id)
+    for part, name in sample.keys.items():
+        id_title = id_title and id_title.replace(f"{{{part}}}", f"{{{titles[name]}}}")
     outputs = _outputs(table, sample.asked, task, form)
     return Layout(header, id_title, outputs, form, has_header=bool(table.header))
 

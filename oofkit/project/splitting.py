@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from shlex import quote
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from oofkit.project import roles
 from oofkit.project.given_folds import fold_numbers
 from oofkit.project.problem import Problem
 from oofkit.project.structure import Sign, plain_sign
+from oofkit.project.targets import FOLD_COLUMN
 from oofkit.tables.kinds import Column
 
 _SECONDS = {"s": 1, "m": 60, "h": 3_600, "d": 86_400, "": 86_400, "w": 604_800}
@@ -57,6 +59,8 @@ def split(problem: Problem, options: Splitting) -> Choice:
         if given.fold.max() and (idle := int((given.fold[0] == NEVER).sum())):
             problem.remarks.append(f"No fold is given for {count(idle, 'row')}, which only train.")
         return Choice(given, group)
+    if not options.given():
+        _offer_own_folds(problem)
     scheme = options.scheme or _usual(problem, options, group_name, time_name)
     time = None
     if time_name and scheme in ("time", "holdout"):
@@ -78,6 +82,12 @@ def split(problem: Problem, options: Splitting) -> Choice:
     )
     dated = schemes.assign(plan, strata[~time.missing], None, moments)
     return Choice(dated.spread(~time.missing), group, basis)
+
+
+def _offer_own_folds(problem: Problem) -> None:
+    for name in filter(FOLD_COLUMN.fullmatch, problem.inputs.train_only):
+        if name not in (problem.settings.target or ()):
+            problem.remarks.append(f"To use the folds in {name}, give --folds-from {quote(name)}.")
 
 
 def _columns(problem: Problem, options: Splitting) -> tuple[str | None, str | None]:
@@ -151,5 +161,5 @@ def _gap(given: str | float | None, time: Column | None) -> float:
     unit = match[2][:1] if match else ""
     if match is None or (unit and not is_date):
         how = "of days, or a span such as 12h or 2w" if is_date else "in the time's own unit"
-        raise OofkitError(f"--gap is {given!r}. Give a number {how}.".replace("of the", "in the"))
+        raise OofkitError(f"--gap is {given!r}. Give a number {how}.")
     return round(float(match[1]) * _SECONDS[unit] * 10**6) if is_date else float(match[1])

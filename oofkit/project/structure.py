@@ -1,7 +1,7 @@
 """How the test rows stand apart from train: later in time, or in groups of their own."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from oofkit import threads
 from oofkit.arrays import Array
 from oofkit.errors import count
+from oofkit.project.moments import as_dates, days, in_steps
 from oofkit.tables import Table
 from oofkit.tables.dates import DateOrder
 from oofkit.tables.kinds import Column, read_column
@@ -21,9 +22,11 @@ _ENOUGH_ROWS = 20  # fewer test rows than this can stand apart by chance
 _ENOUGH_GROUPS = 5
 _TIME_NAME = re.compile(
     r"(?i:(^|[\W_])(date|datetime|time|timestamp|ts|dt|day|week|month|year|yr|period|era|step)s?"
-    r"($|[\W_\d]))|[a-z](Date|Time|DT|Day|Week|Month|Year)|^(Date|Time|Day|Week|Month|Year|Yr)[A-Z]"
+    r"($|[\W_\d]))|[a-z](Date|Time|D[Tt]|Day|Week|Month|Year)|^(Date|Time|Day|Week|Month|Year|Yr)[A-Z]"
     r"|日期|时间"
 )
+_YEAR = re.compile(r"(?i)(.*[\W_])?(year|yr|年份?)")
+_PART_OF_YEAR = re.compile(r"(?i)(.*[\W_])?(month|mo|mnth|quarter|week([\W_]?of[\W_]?year)?|月份?)")
 
 
 @dataclass(frozen=True)
@@ -67,14 +70,30 @@ def plain_sign(
     some = [_some_rows(table) for table in (train, test)]
     is_whole = some[0] is train and some[1] is test
 
+    def read(name: str) -> Column:
+        return read_column([train, test], name, order)
+
     def look(name: str) -> Sign | None:
         if not is_whole and not _may_be_plain(
             read_column(some, name, order or "dmy"), some[0].n_rows
         ):
             return None
-        return sign_of(name, read_column([train, test], name, order), train.n_rows, least=1)
+        return sign_of(name, read(name), train.n_rows, least=1)
 
-    return best(threads.each(look, names))
+    return best([*threads.each(look, names), calendar_sign(names, read, train.n_rows, least=1)])
+
+
+def calendar_sign(
+    names: Sequence[str], read: Callable[[str], Column], n_train: int, least: float
+) -> Sign | None:
+    """A year beside a month or week, which together may show what neither does alone."""
+    year, part = (next(filter(n.fullmatch, names), None) for n in (_YEAR, _PART_OF_YEAR))
+    if year is None or part is None:
+        return None
+    columns = [read(year), read(part)]
+    if any(column.kind != "number" or column.missing.all() for column in columns):
+        return None
+    return _later(f"{year},{part}", in_steps(columns), n_train, least)
 
 
 def best(signs: Iterable[Sign | None]) -> Sign | None:
@@ -90,25 +109,33 @@ def best(signs: Iterable[Sign | None]) -> Sign | None:
 
 def sign_of(name: str, column: Column, n_train: int, least: float) -> Sign | None:
     """What one column shows of at least that share of the test rows."""
-    missing = column.missing
-    train, test = _sides(column.values, missing, n_train)
-    if min(len(train), len(test)) < _ENOUGH_ROWS or 2 * len(train) < n_train:
+    column = as_dates(column)
+    is_time = column.kind == "date" or (column.kind == "number" and _TIME_NAME.search(name))
+    if is_time and (sign := _later(name, column, n_train, least)):
+        return sign
+    train, test = _sides(column, n_train)
+    if _are_few(train, test, n_train):
         return None
-    if column.kind == "date" or (column.kind == "number" and _TIME_NAME.search(name)):
-        end = train.max()
-        share = float(np.mean(test > end))
-        if share >= 0.5 and (moments := len(_counts(train))) > 2:
-            # The cut may fall within a day.
-            share = float(np.mean(test >= end)) if moments >= _ENOUGH_ROWS else share
-            if share >= least:
-                return Sign("time", name, share, moments)
     if column.kind == "date":
         train, test = days(train), days(test)
     return _new_groups(name, train, test, least, by_day=column.kind == "date")
 
 
-def days(moments: Array) -> Array:
-    return moments.astype("datetime64[D]").view(np.int64)
+def _later(name: str, column: Column, n_train: int, least: float) -> Sign | None:
+    train, test = _sides(column, n_train)
+    if _are_few(train, test, n_train):
+        return None
+    end = train.max()
+    share = float(np.mean(test > end))
+    if share < 0.5 or (moments := len(_counts(train))) <= 2:
+        return None
+    if moments >= _ENOUGH_ROWS:  # the cut may fall within a day
+        share = float(np.mean(test >= end))
+    return Sign("time", name, share, moments) if share >= least else None
+
+
+def _are_few(train: Array, test: Array, n_train: int) -> bool:
+    return min(len(train), len(test)) < _ENOUGH_ROWS or 2 * len(train) < n_train
 
 
 def _new_groups(name: str, train: Array, test: Array, least: float, by_day: bool) -> Sign | None:
@@ -125,14 +152,15 @@ def _new_groups(name: str, train: Array, test: Array, least: float, by_day: bool
 
 
 def _may_be_plain(column: Column, n_train: int) -> bool:
-    train, test = _sides(column.values, column.missing, n_train)
+    train, test = _sides(column, n_train)
     if column.kind == "date" or not (len(train) and len(test)):
         return column.kind == "date"
     is_later = column.kind == "number" and test.min() >= train.max() > train.min()
     return bool(is_later or (len(_counts(train)) < len(train) and not _is_in(test, train).any()))
 
 
-def _sides(values: Array, missing: Array, n_train: int) -> tuple[Array, Array]:
+def _sides(column: Column, n_train: int) -> tuple[Array, Array]:
+    values, missing = column.values, column.missing
     if not missing.any():
         return values[:n_train], values[n_train:]
     return values[:n_train][~missing[:n_train]], values[n_train:][~missing[n_train:]]

@@ -23,6 +23,11 @@ def check(columns, **options):
     [
         ({"when": START + pd.to_timedelta(ROWS, "h")}, "later-test", {"time": "when"}),
         ({"week": np.where(ROWS > 880, 3, ROWS // 10)}, "later-test", {"time": "week"}),
+        (
+            {"year": 2020 + ROWS // 240, "month": ROWS // 20 % 12 + 1},
+            "later-test",
+            {"time": "year,month"},
+        ),
         ({"user": np.where(ROWS > 880, 3, ROWS // 10)}, "new-groups", {"group": "user"}),
         (
             {"at": START + pd.to_timedelta(ROWS // 10 * 7 % 90 * 24 + ROWS % 10, "h")},

@@ -7,6 +7,7 @@ from oofkit import OofkitError
 from tests.project.tables import TEST, TRAIN, begin, frames, submitted, write
 
 SIZE = TRAIN + TEST
+ROWS = np.arange(SIZE)
 SPELLINGS = {
     "zeros": [f"{n:03}" for n in range(SIZE)],
     "parts": [f"{n:04}_01" for n in range(SIZE)],
@@ -17,6 +18,11 @@ SPELLINGS = {
     "stamps": [f"2024-01-01 {n % 24:02}:{n // 24:02}:00" for n in range(SIZE)],
     "commas": [f'a,"{n}"' for n in range(SIZE)],
 }
+
+
+def keyed(**columns):
+    """Train and test with no id, whose rows are told apart by these columns."""
+    return [table.drop(columns="id") for table in frames(**columns)[:2]]
 
 
 @pytest.mark.parametrize("spelling", SPELLINGS)
@@ -30,8 +36,7 @@ def test_ids_survive_to_the_submission_in_the_sample_s_order(spelling):
 
 
 def test_an_id_of_two_columns_is_found_from_the_sample():
-    rows = np.arange(SIZE)
-    train, test, _ = (t.drop(columns="id") for t in frames(store=rows % 9, item=rows // 9))
+    train, test = keyed(store=ROWS % 9, item=ROWS // 9)
     sample = pd.DataFrame({"ID": test.store.astype(str) + " X " + test.item.astype(str), "y": 0.5})
     comp, summary = begin(train, test, sample[::-1])
     assert summary.id == "{store} X {item}"
@@ -122,8 +127,53 @@ def test_an_unknown_id_suggests_the_nearest():
         begin(*frames(), id="idd")
 
 
-def test_a_sample_with_several_key_columns_is_refused():
-    rows = np.arange(SIZE)
-    train, test, _ = (t.drop(columns="id") for t in frames(store=rows % 9, item=rows // 9))
-    with pytest.raises(OofkitError, match="names its rows by several columns"):
-        begin(train, test, test[["store", "item"]].assign(y=0))
+def test_an_id_of_three_columns_is_found_from_the_sample():
+    day = [f"2024-03-{n // 9 + 10}" for n in ROWS]
+    train, test = keyed(store=ROWS % 3, dept=[f"d{n // 3 % 3}" for n in ROWS], day=day)
+    ids = [f"{row.dept}_{row.store}_{row.day}" for row in test.itertuples()][::-1]
+    comp, summary = begin(train, test, pd.DataFrame({"Id": ids, "y": 0.5}))
+    assert summary.id == "{dept}_{store}_{day}"
+    assert submitted(comp)["Id"].tolist() == ids
+
+
+def test_the_sample_s_id_may_hold_more_than_the_column_of_its_name():
+    train, test = keyed(uniqueid=[f"u{n // 2}" for n in ROWS], land=["Kenya", "Uganda"] * 45)
+    sample = pd.DataFrame({"unique_id": test.uniqueid + " x " + test.land, "y": 0.5})
+    assert submitted(begin(train, test, sample)[0])["unique_id"].equals(sample["unique_id"])
+
+
+@pytest.mark.parametrize("spec", [None, "{item}/{store}"])
+def test_a_sample_may_name_its_rows_by_several_columns(spec):
+    train, test = keyed(store=[f"0{n % 9}" for n in ROWS], item=ROWS % 10)
+    sample = test[::-1].assign(y=0.5)[["item", "y", "store"]].rename(columns={"item": "Item"})
+    comp, summary = begin(train, test, sample, id=spec)
+    assert {"store", "item"} <= set(summary.features)
+    written = submitted(comp)
+    assert list(written) == ["Item", "y", "store"]
+    assert written[["Item", "store"]].values.tolist() == [
+        [str(row.Item), row.store] for row in sample.itertuples()
+    ]
+
+
+def test_a_column_that_the_sample_copies_from_test_is_written_back():
+    train, test, _ = frames()
+    comp, summary = begin(train, test, test[["id", "city"]].assign(y=0.5))
+    assert summary.features == ["x", "city"]
+    assert submitted(comp)["city"].tolist() == test.city.tolist()
+
+
+def test_parts_that_hold_the_separator_need_another():
+    train, test = keyed(store=[f"a|{n % 9}" for n in ROWS], item=ROWS % 10)
+    sample = test[["store", "item"]].assign(y=0.5)
+    with pytest.raises(OofkitError, match="a template with another separator"):
+        begin(train, test, sample)
+    comp, _ = begin(train, test, sample, id="{store}/{item}")
+    assert submitted(comp)["store"].tolist() == test.store.tolist()
+
+
+def test_a_sample_with_a_row_for_each_class_is_refused():
+    train, test, _ = frames()
+    sample = pd.DataFrame({"id": [f"{n} X {c}" for n in test.id for c in "ab"], "y": 0})
+    with pytest.raises(OofkitError, match=r"has 2 rows for each row of test\.csv.*--sample none"):
+        begin(train, test, sample)
+    assert oofkit.init("data", sample="none").folds.n_test == TEST

@@ -26,6 +26,9 @@ def test_the_default_folds_are_those_of_public_notebooks(y, splitter):
         ({"when": DAYS}, "time"),
         ({"when": DAYS.strftime("%d/%m/%Y")}, "time"),
         ({"week": ROWS // 3}, "time"),
+        ({"sold": DAYS[ROWS // 2].strftime("%Y%m%d")}, "time"),
+        ({"year": 2020 + ROWS // 48, "month": ROWS // 4 % 12 + 1}, "time"),
+        ({"year": 2020 + ROWS % 4, "month": ROWS % 11 + 1}, "stratified"),
         ({"patient": ROWS // 3}, "stratified-group"),
         ({"site": [f"s{n // 10}" for n in ROWS]}, "stratified-group"),
         ({"when": DAYS[ROWS // 6 * 4 % 15] + pd.to_timedelta(ROWS % 6, "h")}, "stratified-group"),
@@ -60,10 +63,30 @@ def test_the_scheme_overrules_the_evidence_and_is_kept():
     assert (summary.scheme, summary.n_folds) == ("kfold", 3)
 
 
-@pytest.mark.parametrize(("gap", "days"), [(None, 0), ("3", 3), ("48h", 2), ("1 week", 7)])
-def test_a_gap_in_time(gap, days):
-    folds = begin(*frames(when=DAYS), time="when", gap=gap)[0].folds
-    assert [split.valid[0] - split.train[-1] for split in folds.splits] == [days + 1] * 5
+@pytest.mark.parametrize(
+    ("columns", "gap", "steps"),
+    [
+        ({"when": DAYS}, None, 0),
+        ({"when": DAYS}, "3", 3),
+        ({"when": DAYS}, "48h", 2),
+        ({"when": DAYS.strftime("%Y%m%d")}, "1 week", 7),
+        ({"year": 2010 + ROWS // 12, "month": ROWS % 12 + 1}, "4", 4),
+    ],
+)
+def test_a_gap_in_time(columns, gap, steps):
+    folds = begin(*frames(**columns), time=",".join(columns), gap=gap)[0].folds
+    assert [split.valid[0] - split.train[-1] for split in folds.splits] == [steps + 1] * 5
+
+
+def test_a_date_is_not_one_of_several_time_columns():
+    with pytest.raises(OofkitError, match="several columns must all be numbers"):
+        begin(*frames(when=DAYS), time="when,x")
+
+
+def test_a_column_of_folds_is_offered():
+    train, test, sample = frames()
+    summary = begin(train.assign(kfold=ROWS[:TRAIN] % 3), test, sample, metric="auc")[1]
+    assert summary.remarks == ["To use the folds in kfold, give --folds-from kfold."]
 
 
 def test_rows_without_a_time_take_no_part():

@@ -143,6 +143,21 @@ def test_labels_in_a_file_of_their_own(key):
     np.testing.assert_array_equal(oofkit.load().data.folds.y, train.y)
 
 
+def test_labels_without_an_id_are_joined_by_the_columns_that_they_share():
+    rows = np.arange(90)
+    tables = frames(AMOUNTS, store=rows % 9, item=rows % 10)[:2]
+    train, test = (table.drop(columns="id") for table in tables)
+    write(train.drop(columns="y"), test, labels=train[["store", "item", "y"]][::-1])
+    np.testing.assert_array_equal(oofkit.init("data").folds.y, train.y)
+    write(None, labels=train[["store", "y"]])
+    np.testing.assert_array_equal(oofkit.init("data").folds.y, train.y)
+    write(None, labels=train[["store", "y"]][::-1])
+    with pytest.raises(
+        OofkitError, match=r"'store' shows that labels\.csv is not in the row order"
+    ):
+        oofkit.init("data")
+
+
 def test_labels_that_lack_a_row_are_refused_and_a_list_of_classes_is_passed_over():
     train, test, sample = frames()
     write(train.drop(columns="y"), test, sample, labels=train[["id", "y"]][1:])

@@ -54,6 +54,15 @@ def test_broken_files_are_refused_with_the_cause(content, message):
         read_table(saved(content))
 
 
+@pytest.mark.parametrize(
+    ("content", "names"),
+    [("id a b\n1 0.5 \n2  7\n", ["id", "a", "b"]), ("full name\nAna Li\nBo Wu\n", ["full name"])],
+)
+def test_spaces_part_numbers_but_not_words(content, names):
+    table = read_table(saved(content))
+    assert (table.names, table.n_rows) == (names, 2)
+
+
 def test_wildcards_in_a_name_are_not_expanded():
     saved("a\n1\n", "t1.csv")
     assert read_table(saved("b\n2\n", "t[1].csv")).names == ["b"]

@@ -43,6 +43,7 @@ WAYS = {
     "no last newline": lambda t: csv(t).rstrip(),
     "na": lambda t: csv(t, na_rep="#N/A"),
     "decomposed": lambda t: unicodedata.normalize("NFD", csv(t)),
+    "no-break spaces": lambda t: csv(t).replace("; NA", ";\xa0NA"),
     "day first": lambda t: csv(t, date_format="%d/%m/%Y"),
     "month first": lambda t: csv(t, date_format="%m/%d/%y"),
     "month names": lambda t: csv(t, date_format="%d %b %Y"),
@@ -107,7 +108,7 @@ def test_dates_that_read_both_ways_name_the_option():
     assert oofkit.load().data.X.day[0] == pd.Timestamp("2024-02-01")
 
 
-@pytest.mark.parametrize("table", [0, 1])
+@pytest.mark.parametrize("table", [0, 1, 2])
 def test_ids_that_one_file_has_as_floats(clean, table):
     tables = list(TABLES)
     tables[table] = tables[table].astype({"id": float})
