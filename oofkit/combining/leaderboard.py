@@ -48,12 +48,16 @@ class Standing:
 
 @dataclass(frozen=True, repr=False)
 class Leaderboard(Result):
-    """The models, best first. ``unusable`` gives the reason against each other file."""
+    """The models, best first. ``unusable`` gives the reason against each other file.
+
+    ``is_combined`` says that the newest model is an ensemble that is not stale.
+    """
 
     metric: str
     models: list[Standing]
     superseded: int
     unusable: dict[str, str]
+    is_combined: bool
 
     def blocks(self) -> list[Block]:
         rows = [(m.name, m.score, m.spread, m.author, m.remarks) for m in self.models]
@@ -67,12 +71,13 @@ class Leaderboard(Result):
             blocks += ["Files that cannot be used:", Table((), list(self.unusable.items()))]
         if any(model.stale for model in self.models):
             blocks.append("A stale ensemble has members that were retrained or removed since.")
+        return [*blocks, "Next:", Command(f"oofkit {self._next()}")]
+
+    def _next(self) -> str:
+        if self.is_combined:
+            return "submission"
         bases = sum(not model.members for model in self.models)
-        return [
-            *blocks,
-            "Next:",
-            Command("oofkit combine" if bases > 1 else "oofkit train lgbm linear"),
-        ]
+        return "combine" if bases > 1 else "train lgbm linear"
 
 
 @dataclass(frozen=True, repr=False)
@@ -110,7 +115,8 @@ def leaderboard(store: Store, metric: Metric, everything: bool) -> Leaderboard:
     )
     found = [row for row in (map if is_stored else threads.each)(standing, entries) if row]
     found.sort(key=lambda row: np.inf if row.score is None else -metric.sign * row.score)
-    return Leaderboard(metric.name, found, len(listing.entries) - len(entries), unusable)
+    hidden = len(listing.entries) - len(entries)
+    return Leaderboard(metric.name, found, hidden, unusable, _is_combined(listing))
 
 
 def remove(store: Store, names: Sequence[Any]) -> Removed:
@@ -130,6 +136,11 @@ def remove(store: Store, names: Sequence[Any]) -> Removed:
         shutil.rmtree(store.local / "models" / hash, ignore_errors=True)
     stale = [e.name for e in after.current if after.is_stale(e) and not before.is_stale(e)]
     return Removed(list(doomed), stale)
+
+
+def _is_combined(listing: Listing) -> bool:
+    newest = max(listing.current, key=lambda entry: entry.meta.created, default=None)
+    return newest is not None and newest.meta.is_ensemble and not listing.is_stale(newest)
 
 
 def _standing(listing: Listing, entry: Entry, score: Score) -> Standing:

@@ -45,6 +45,14 @@ def test_an_empty_store_says_what_to_do(cli):
     assert comp.leaderboard().empty
 
 
+def test_the_next_step_is_to_combine_until_an_ensemble_is_up_to_date():
+    comp, data = competition()
+    steps = [comp.list(), comp.combine() and comp.list()]
+    comp.store.save("new", synthetic.member(data, seed=9))
+    steps.append(comp.list())
+    assert [repr(step).split()[-1] for step in steps] == ["combine", "submission", "combine"]
+
+
 def test_removing_takes_saved_models_along_and_names_what_goes_stale(cli):
     comp, _ = competition()
     comp.combine()
