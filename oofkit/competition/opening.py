@@ -8,13 +8,11 @@ from oofkit.errors import OofkitError
 from oofkit.metrics import MetricSpec
 from oofkit.progress import note
 from oofkit.project.options import FilePath, Options
-from oofkit.project.settings import FILE, read_settings
+from oofkit.project.settings import FILE, STORE, read_settings
 from oofkit.store import Store
 
 if TYPE_CHECKING:
     from oofkit.project.summary import Summary
-
-_STORE = "artifacts"
 
 
 class NoCompetitionError(OofkitError):
@@ -134,16 +132,15 @@ def load(
         return Competition(root, folder, metric)
     from oofkit.project.merging import relocated
 
-    return Competition(
-        root, folder, metric, relocated(read_settings(root), data, root, folder.path)
-    )
+    project = relocated(read_settings(root, folder), data, root, folder.path)
+    return Competition(root, folder, metric, project)
 
 
 def _find(here: Path, store: FilePath | None) -> tuple[Path, Store]:
     for folder in _upwards(here):
         if (folder / FILE).is_file() or _store(folder, None).folds_path.is_file():
             return folder, _store(folder, store)
-        if folder == here and folder.name != _STORE and Store(folder).folds_path.is_file():
+        if folder == here and folder.name != STORE and Store(folder).folds_path.is_file():
             return folder, _store(folder, store or folder)
     if store is None:
         raise NoCompetitionError(
@@ -158,4 +155,4 @@ def _upwards(folder: Path) -> list[Path]:
 
 
 def _store(root: Path, given: FilePath | None) -> Store:
-    return Store(root / _STORE if given is None else Path(given).expanduser().absolute())
+    return Store(root / STORE if given is None else Path(given).expanduser().absolute())

@@ -122,7 +122,7 @@ class Workspace:
 
     @cached_property
     def _settings(self) -> Settings:
-        return read_settings(self.root) or Settings()
+        return read_settings(self.root, self.store) or Settings()
 
     @cached_property
     def _project(self) -> "Project":

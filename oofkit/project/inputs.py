@@ -11,7 +11,7 @@ from oofkit import threads
 from oofkit.errors import OofkitError, few
 from oofkit.project.finding import Candidates, find_tables
 from oofkit.project.options import TABLES
-from oofkit.project.settings import Settings
+from oofkit.project.settings import STORE, Settings
 from oofkit.tables import Source, Table, read_table, source_of
 from oofkit.tables.numbers import is_number
 
@@ -87,7 +87,7 @@ def with_files(settings: Settings, root: Path, known: Collection[str], store: Pa
     if settings.data is None:
         return settings
     found = find_tables(
-        located(settings.data, root), [store, root / "artifacts", root / "submission.csv"]
+        located(settings.data, root), [store, root / STORE, root / "submission.csv"]
     )
     wanted = [role for role in TABLES if getattr(settings, role) is None and role not in known]
     sources = {role: _choose(found, role, wanted) for role in wanted}

@@ -56,6 +56,8 @@ def _still_valid(
         saved = saved.but(data=None, **dict.fromkeys(TABLES)) if has_moved else Settings()
     if is_new("target"):
         saved = saved.but(task=None, classes=None, metric=None)
+    if given.group:  # a time would overrule it
+        saved = saved.but(time=None)
     if is_new("task"):
         saved = saved.but(metric=None)
     return saved.but(task=None) if is_new("metric") or "train" in frames else saved

@@ -10,12 +10,14 @@ from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 
 from oofkit import files
 from oofkit.errors import OofkitError, unknown
+from oofkit.store import Store
 from oofkit.task import TaskKind
 
 FILE = "oofkit.toml"
+STORE = "artifacts"
 _TOP = """\
 # Written by `oofkit init`. A new metric counts at once; after any other edit, run
-# `oofkit init` again. Paths start from this folder.
+# `oofkit init` again. Paths start from the competition's folder.
 """
 
 M = TypeVar("M", bound=BaseModel)
@@ -84,8 +86,10 @@ def checked(kind: type[M], values: Mapping[str, Any], source: str = "") -> M:
         raise OofkitError(source + reason) from error
 
 
-def read_settings(root: Path) -> Settings | None:
-    path = root / FILE
+def read_settings(root: Path, store: Store) -> Settings | None:
+    """The competition's settings, unless the store has its own."""
+    own = store.local / FILE
+    path = own if own.is_file() else root / FILE
     try:
         values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except FileNotFoundError:
@@ -98,11 +102,18 @@ def read_settings(root: Path) -> Settings | None:
     return checked(Settings, values, f"{path}: ")
 
 
-def write_settings(root: Path, settings: Settings) -> None:
-    """An unchanged file is left alone, with any comments that the user has added."""
-    if settings != read_settings(root):
-        lines = [f"{name} = {_literal(value)}\n" for name, value in settings.given().items()]
-        files.write_text(root / FILE, _TOP + "".join(lines))
+def settings_path(root: Path, store: Store) -> Path:
+    """Where changes go. A further store keeps its own, or they would upset the first store."""
+    first, own = Store(root / STORE), store.local / FILE
+    is_further = store.path.resolve() != first.path.resolve() and (
+        first.folds_path.is_file() or not store.folds_path.is_file()
+    )
+    return own if own.is_file() or (is_further and (root / FILE).is_file()) else root / FILE
+
+
+def write_settings(path: Path, settings: Settings) -> None:
+    lines = [f"{name} = {_literal(value)}\n" for name, value in settings.given().items()]
+    files.write_text(path, _TOP + "".join(lines))
 
 
 def _literal(value: str | tuple[str, ...]) -> str:

@@ -25,7 +25,7 @@ from oofkit.project.loading import Project, label_difference, like, stamped_sett
 from oofkit.project.merging import given_settings, merged, refreshed
 from oofkit.project.options import SPLITTING
 from oofkit.project.problem import Problem, layout_for, usual_metric
-from oofkit.project.settings import Settings, checked, read_settings, write_settings
+from oofkit.project.settings import Settings, checked, read_settings, settings_path, write_settings
 from oofkit.project.splitting import Choice, Splitting, split
 from oofkit.project.summary import Summary, summarize
 from oofkit.store import Store
@@ -35,7 +35,7 @@ def start(
     root: Path, store: Store, data: Any, options: Mapping[str, Any]
 ) -> tuple[Project, Summary]:
     """Nothing is written until everything has been read and found sound."""
-    saved = read_settings(root)
+    saved = read_settings(root, store)
     given, frames = given_settings(data, options, root)
     splitting = checked(Splitting, {name: options.get(name) for name in SPLITTING})
     settings = merged(saved, given, frames, root, store.path)
@@ -123,10 +123,12 @@ def _folds(problem: Problem, choice: Choice, spec: Any, earlier: Folds | None) -
 
 
 def _write(project: Project, store: Store, folds: Folds, given: Settings) -> None:
+    path = settings_path(project.root, store)
     if not is_stored(folds, store):
         check_weights(folds, store)
         store.set_folds(folds)
-    write_settings(project.root, project.settings)
+    if project.settings != read_settings(project.root, store):  # or the user's comments would go
+        write_settings(path, project.settings)
     if given.metric:
         trust.allow(given.metric, project.root)
     if project.problem is not None:

@@ -112,6 +112,25 @@ def test_a_new_metric_keeps_the_folds_and_with_models_the_task():
     assert oofkit.init(metric="mae").folds.task.kind == "ordinal"
 
 
+def test_a_further_store_leaves_the_first_as_it_was():
+    train, test, _ = frames()
+    first = oofkit.init(write(train.assign(z=train.x * 2), test), target="y")
+    settings, header = Path("oofkit.toml").read_bytes(), first.store.header
+    oofkit.init(target="z", group="city", store="other")
+    oofkit.init(store="other")
+    assert Path("oofkit.toml").read_bytes() == settings
+    assert oofkit.init().store.header == header
+    other = oofkit.load(store="other").data.folds
+    assert other.scheme == "group"
+    np.testing.assert_array_equal(other.y, train.x * 2)
+    np.testing.assert_array_equal(oofkit.load().data.folds.y, train.y)
+
+
+def test_a_group_takes_over_from_an_earlier_time():
+    begin(*frames(), time="x")
+    assert oofkit.init(group="city").folds.scheme == "stratified-group"
+
+
 def test_the_settings_can_be_edited():
     begin(*frames(), metric="auc")
     edit('metric = "auc"', 'metric = "brier"\ngroup = "city"  # mine')
