@@ -91,13 +91,14 @@ class Source:
 def list_files(path: str | os.PathLike[str]) -> list[Source]:
     """Every file in a folder or zip, and in the zips among them, sorted. A file lists itself.
 
-    Hidden files are left out. A damaged zip inside is listed as it is, and refused when read.
+    Hidden files are left out. A zip inside that cannot be opened is listed as it is, and refused
+    when read.
     """
     path = Path(path)
     if not path.is_dir():
         source = _locate(path)
         return members_of(source) if source.suffix == ".zip" else [source]
-    return [found for file in _walk(path) for found in _expanded(Source(file))]
+    return [found for file in _walk(path) for found in _expanded(Source(file), OofkitError)]
 
 
 def source_of(path: str | os.PathLike[str] | Source) -> Source:
@@ -133,10 +134,10 @@ def _walk(folder: Path) -> Iterator[Path]:
         yield from (path for path in paths if path.is_file())
 
 
-def _expanded(source: Source) -> list[Source]:
+def _expanded(source: Source, put_off: type[OofkitError]) -> list[Source]:
     try:
         return members_of(source) if source.suffix == ".zip" else [source]
-    except _DamagedError:
+    except put_off:
         return [source]
 
 
@@ -153,7 +154,7 @@ def members_of(archive: Source) -> list[Source]:
     found: list[Source] = []
     for name in sorted({info.filename for info in infos}):
         if not any(map(_is_hidden, name.split("/"))):
-            found += _expanded(Source(archive.path, (*archive.members, name)))
+            found += _expanded(Source(archive.path, (*archive.members, name)), _DamagedError)
         if max(len(found), len(infos)) > limits.ARCHIVE_FILES:
             raise OofkitError(
                 f"{archive.path} holds more than {limits.ARCHIVE_FILES:,} files. Unpack the "
