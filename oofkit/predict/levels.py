@@ -32,7 +32,7 @@ class Predictor:
         self._names: dict[str, str] = {}  # by hash, each after all that it is built on
         self._ensembles: dict[str, tuple[Meta, Any]] = {}
         self._models: dict[str, Manifest] = {}
-        if missing := list(dict.fromkeys(self._gather(name, hash))):
+        if missing := sorted(set(self._gather(name, hash))):
             raise OofkitError(
                 f"There is no saved model for {few(missing, 20)}, so {name} cannot predict new "
                 "rows. Only what `train` or `run` fitted here has one. Train each here, or combine "

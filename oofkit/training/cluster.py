@@ -61,7 +61,10 @@ class Cluster:
         self._client = client
         self._cargo: set[str] = set()
         self._futures: set[Any] = set()
-        self._tag = secrets.token_hex(4)
+        self._tag = f"oofkit/{secrets.token_hex(4)}/{client.id}"
+        for name in _abandoned(client):
+            with suppress(ValueError):  # another client was quicker
+                client.unregister_worker_plugin(name)
 
     @property
     def slots(self) -> int:
@@ -69,7 +72,7 @@ class Cluster:
         return sum(self._client.nthreads().values())
 
     def submit(self, job: Job, deadline: float | None = None) -> Any:
-        recipe, name = job.recipe, f"oofkit-{self._tag}-{job.data_key or secrets.token_hex(8)}"
+        recipe, name = job.recipe, f"{self._tag}/{job.data_key or secrets.token_hex(8)}"
         if name not in self._cargo:
             rows = job.data
             if recipe.X is not None:  # only the competition's columns that are among the user's
@@ -133,6 +136,16 @@ class _Cargo(distributed.WorkerPlugin):  # type: ignore[misc]
 
     def __init__(self, contents: Any) -> None:
         self.contents = contents
+
+
+def _abandoned(client: Any) -> list[str]:
+    """The data of clients that were killed, which would fill the workers' memory."""
+    # A lambda travels by value, so the scheduler needs no oofkit.
+    plugins, clients = client.run_on_scheduler(
+        lambda dask_scheduler: (list(dask_scheduler.worker_plugins), list(dask_scheduler.clients))
+    )
+    ours = (name for name in plugins if name.startswith("oofkit/"))
+    return [name for name in ours if not any(f"/{id}/" in name for id in clients)]
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,53 @@
 """What the tests of training share."""
 
+import os
+import time
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
+from sklearn.linear_model import Ridge
 
 from oofkit import metrics
 from oofkit.training import Budget, Job, Recipe, fit
 from tests import synthetic
 
 NUMBERS = ["x0", "x1", "x2", "x3"]
+WITH_TESTS = {"PYTHONPATH": str(Path(__file__).parents[2])}  # for processes that import this file
+
+
+class Logged(Ridge):
+    """Notes its process in a file after each fit. A file "fail at N" makes it fail after N."""
+
+    def __init__(self, alpha=1.0, pause=0.0, log="fits"):
+        super().__init__(alpha)
+        self.pause, self.log = pause, log
+
+    def fit(self, X, y):
+        if Path(f"fail at {fits(self.log)}").exists():
+            raise ValueError("no more")
+        time.sleep(self.pause)
+        with Path(self.log).open("a") as file:
+            print(os.getpid(), file=file)
+        return super().fit(X, y)
+
+
+def fitters(log="fits"):
+    """The process of each fit of ``Logged`` so far."""
+    return [int(pid) for pid in Path(log).read_text().split()] if Path(log).exists() else []
+
+
+def fits(log="fits"):
+    return len(fitters(log))
+
+
+def wait_until(condition, seconds=120):
+    end = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < end, "it never happened"
+        time.sleep(0.005)
 
 
 def numeric(kind="binary", **options):

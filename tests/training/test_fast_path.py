@@ -216,7 +216,7 @@ def test_another_name_for_the_rounds_counts_as_in_lightgbm():
 
 
 def test_what_lightgbm_would_silently_ignore_is_named(capsys):
-    with pytest.raises(OofkitError, match="parameter 'num_leafs'. Did you mean 'num_lea"):
+    with pytest.raises(OofkitError, match=r"parameter 'num_leafs'. Did you mean 'num_lea"):
         fitted(numeric(), LGBMClassifier(num_leafs=4, verbose=-1))
     fitted(numeric(), LGBMClassifier(n_estimators=2, subsample=0.5))
     assert "ignores subsample unless subsample_freq" in capsys.readouterr().err

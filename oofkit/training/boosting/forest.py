@@ -81,7 +81,9 @@ class Forest(NamedTuple):
         ``absent`` is the value of what a sparse matrix leaves out.
         """
         if not sparse.issparse(X):
-            _walk(np.ascontiguousarray(X.T).reshape(-1), margin, *self)
+            cells = np.ascontiguousarray(X.T).reshape(-1)
+            cells.flags.writeable = False  # pandas' arrays are, and each kind is compiled anew
+            _walk(cells, margin, *self)
             return
         used, feature = np.unique(self.feature, return_inverse=True)
         narrow, X = self._replace(feature=feature.astype(np.int32)), X[:, used]
