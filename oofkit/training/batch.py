@@ -31,8 +31,8 @@ def run_all(jobs: Sequence[Job], fold: int | None, force: bool, cluster: Any) ->
             if len(jobs) == 1:
                 raise
             failed[job.name] = str(error)
-        if len(todo) > 1:
-            note(f"{job.name}: {done[job.name].summary if job.name in done else 'failed'}")
+        if left := len(jobs) - len(done) - len(failed):
+            note(f"{job.name} {'is done' if job.name in done else 'failed'}, {left} to go.")
     return Batch([done[job.name] for job in jobs if job.name in done], failed)
 
 

@@ -3,7 +3,7 @@
 import shlex
 from dataclasses import dataclass, field
 from pathlib import Path
-from statistics import pstdev
+from statistics import stdev
 from typing import Any
 
 from oofkit.display import Block, Command, Result, Table, number
@@ -40,7 +40,7 @@ class Trained(Result):
         known = [score for score in self.folds if score is not None]
         text = f"{self.metric} {'undefined' if self.score is None else number(self.score)}"
         if len(known) > 1:
-            text += f" (spread {pstdev(known):.2g} over {len(known)} folds)"
+            text += f" (spread {stdev(known):.2g} over {len(known)} folds)"
         if self.rounds:
             text += f", {count(self.rounds, 'round')}"
         return f"{text}, unchanged" if self.reused else f"{text}, {self.seconds or 0:.1f} s"
