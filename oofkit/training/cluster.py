@@ -1,5 +1,6 @@
 """Whole models as tasks for Dask. Workers need no shared disk, and get the data only once."""
 
+import asyncio
 import os
 import pickle
 import secrets
@@ -7,6 +8,7 @@ import tempfile
 import time
 import warnings
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -48,12 +50,21 @@ def connect(cluster: Any) -> Iterator["Cluster"]:
 
 def _client(address: str) -> Any:
     try:
+        with ThreadPoolExecutor(1) as pool:  # a notebook's own thread has a running event loop
+            pool.submit(asyncio.run, _greet(address)).result()
         return distributed.Client(address, timeout=_ANSWER_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
+    except Exception as error:  # what another kind of server answers can raise anything
         raise OofkitError(
             f"No Dask scheduler answers at {address}. Start one with `dask scheduler`, and give "
             "the address that it prints, such as tcp://10.0.0.5:8786."
         ) from error
+
+
+async def _greet(address: str) -> None:
+    """A client would wait for ever at a port that is open and silent, such as a dead tunnel's."""
+    secure = distributed.Security().get_connection_args("client")
+    comm = await asyncio.wait_for(distributed.comm.connect(address, **secure), _ANSWER_SECONDS)
+    await comm.close()
 
 
 class Cluster:
