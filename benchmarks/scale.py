@@ -1,10 +1,11 @@
 """Time and peak memory of every command and its API call, beside the code of ``by_hand.py``.
 
-    python benchmarks/scale.py [--rows 1000 100000 5000000] [--skip train predict ...]
+    python benchmarks/scale.py [--rows 1000 100000 5000000] [--steps init add ...] [--folder DIR]
 
 The steps run once, in order, on the table of ``init.py`` and on five pairs of prediction files.
 A command is a whole process. An API call opens the competition anew. It and the code by hand are
 timed after a warm-up on a small table, and their memory is what the step adds to their process.
+With --folder the files stay, so that a large size can be run a few steps at a time.
 """
 
 import argparse
@@ -130,15 +131,18 @@ def in_worker(worker, folder, step):
     return job.result(), max(peak - before, 0)
 
 
-def measure(scratch, sizes, steps, api, hand):
-    workers = {"API": api, "by hand": hand}
-    prepare(scratch / "warm", 1_000)
-    for step in steps:
-        for job in [w.submit(call, scratch / "warm" / way, step) for way, w in workers.items()]:
+def warm_up(workers, folder):
+    prepare(folder, 500)
+    for step in STEPS:
+        for job in [worker.submit(call, folder / way, step) for way, worker in workers.items()]:
             job.result()
+
+
+def measure(workers, home, sizes, steps):
     print("| step | train rows |", " | ".join(WAYS), "|\n|---|--:|--:|--:|--:|")
     for rows in sizes:
-        prepare(folder := scratch / str(rows), rows)
+        if not (folder := home / str(rows)).exists():
+            prepare(folder, rows)
         for step in steps:
             words = STEPS[step][0]
             results = [
@@ -152,12 +156,14 @@ def measure(scratch, sizes, steps, api, hand):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, nargs="+", default=[1_000, 100_000])
-    parser.add_argument("--skip", nargs="+", default=[], help="steps, by how their names start")
+    parser.add_argument("--steps", nargs="+", default=list(STEPS), choices=STEPS, metavar="STEP")
+    parser.add_argument("--folder", type=Path)
     args = parser.parse_args()
-    steps = [step for step in STEPS if not step.startswith(tuple(args.skip))]
     worker = partial(ProcessPoolExecutor, 1, multiprocessing.get_context("spawn"))
     with tempfile.TemporaryDirectory() as scratch, worker() as api, worker() as hand:
-        measure(Path(scratch), args.rows, steps, api, hand)
+        workers = {"API": api, "by hand": hand}
+        warm_up(workers, Path(scratch, "warm"))
+        measure(workers, args.folder or Path(scratch), args.rows, args.steps)
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ from oofkit.store import Entry, Listing, Matrices, Store, load_matrices
 from oofkit.vetting import Finding, vet
 
 # What relates models to each other is computed on this many predictions, however large the store.
-_SAMPLE_CELLS = 20_000_000
+_SAMPLE_CELLS = 10_000_000
 _FEWEST_ROWS = 2_000
 _MOST_ROWS = 200_000
 
