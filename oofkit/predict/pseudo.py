@@ -24,7 +24,7 @@ def pseudo_labels(
 
 def _values(pred: Floats, task: Task) -> Floats:
     if task.kind == "ordinal":
-        return task.levels[np.abs(pred - task.levels).argmin(axis=1)]
+        return np.asarray(task.levels[np.abs(pred - task.levels).argmin(axis=1)])
     return pred if task.has_many_targets else pred[:, 0]
 
 

@@ -120,7 +120,7 @@ def _coded(y: Array, task: Task) -> Array:
             f"`extra` has the labels {few(strange)}, and the classes are {few(task.classes, 8)}. "
             "Spell them as the train file does."
         )
-    coded = np.array(positions, dtype=np.int32)[codes]
+    coded: Array = np.array(positions, dtype=np.int32)[codes]
     return task.levels[coded] if task.kind == "ordinal" else coded
 
 

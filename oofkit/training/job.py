@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import pandas as pd
@@ -170,5 +171,5 @@ def _has_own_features(recipe: Recipe, data: Dataset) -> bool:
 
 def _names(recipe: Recipe) -> list[str]:
     """The parameters that are set, among which a booster may have its own early stopping."""
-    params = getattr(recipe.estimator, "get_params", dict)()
+    params: dict[str, Any] = getattr(recipe.estimator, "get_params", dict)()
     return [name for name, value in params.items() if value is not None]

@@ -87,7 +87,7 @@ class LightGBM(Library):
             params["force_row_wise"] = True
         if (by_class := self.params["class_weight"]) is not None:
             weight = compute_sample_weight(by_class, fit.y) * (1 if weight is None else weight)
-        categorical = self._categorical(encoder) or "auto"
+        categorical: Any = self._categorical(encoder) or "auto"
         rows = lightgbm.Dataset(
             X, fit.y, weight=weight, categorical_feature=categorical, params=params
         )

@@ -57,7 +57,7 @@ class Judge:
 
     def hear(self, curves: Sequence[Sequence[float]]) -> None:
         while self.open.any() and all(
-            len(curves[k]) > self.read for k in np.flatnonzero(self.needed)
+            len(curves[k]) > self.read for k in np.flatnonzero(self.needed).tolist()
         ):
             # A score that is undefined, as for a fold of one class, has no say.
             latest = np.nan_to_num(
@@ -66,7 +66,7 @@ class Judge:
             loss = self.jury @ latest
             better = self.open & (loss < self._least)
             self._least[better], self.best[better] = loss[better], self.read
-            waited = self.marks[self.read] - np.array([self.marks[stage] for stage in self.best])
+            waited = self.marks[self.read] - np.array(self.rounds)
             self.read += 1
             self.open &= (waited < self.patience) & (self.read < len(self.marks))
 
@@ -77,7 +77,7 @@ class Judge:
 
     @property
     def rounds(self) -> list[int]:
-        return [self.marks[stage] for stage in self.best]
+        return [self.marks[stage] for stage in self.best.tolist()]
 
 
 def loss_of(fit: Fit, rows: Ints, named: str | None) -> Callable[[Floats], float]:

@@ -88,7 +88,7 @@ class XGBoost(Library):
             given["eval_set"] = [(encoder.encode(watched.X), watched.y)]
             given["sample_weight_eval_set"] = [watched.weight]
             given["base_margin_eval_set"] = [watched.margin]
-        ours = self._by_position(encoder) | {
+        ours: dict[str, Any] = self._by_position(encoder) | {
             "n_estimators": options["rounds"],
             "early_stopping_rounds": options["patience"],
             "callbacks": [*(model.callbacks or ()), _Clock(options["is_late"])],
@@ -173,7 +173,7 @@ class _Engine:
         whole = self._booster.inplace_predict(
             self._one_row, iteration_range=(0, 1), predict_type="margin"
         )
-        return np.asarray(whole).ravel() - trees[:, 0]
+        return np.asarray(whole.ravel() - trees[:, 0])
 
     def train_margin(self) -> Floats:
         sums = self._booster.predict(self._rows, output_margin=True, training=True)
@@ -200,8 +200,9 @@ def _parse(model: bytes, outputs: int, parallel: int) -> Forest:
     )
     is_split, tree = left >= 0, np.repeat(np.arange(len(sizes)), sizes)
     first = np.cumsum(sizes) - sizes
-    before = np.cumsum(is_split) - is_split  # splits and leaves are each numbered within their tree
-    among_splits = before - before[first][tree]
+    # Splits and leaves are each numbered within their tree.
+    before: Array = np.cumsum(is_split) - is_split
+    among_splits: Array = before - before[first][tree]
     number = np.where(is_split, among_splits, ~(np.arange(len(left)) - first[tree] - among_splits))
     left, right = (number[(child + first[tree])[is_split]] for child in (left, right))
     categorical = field(b"split_type")[is_split] > 0
