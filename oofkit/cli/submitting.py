@@ -9,7 +9,7 @@ from oofkit.cli.frame import Json, MetricName, StoreDir, app, competition, show
 
 Output = Annotated[Path, typer.Option("-o", "--output", metavar="FILE", help="The file to write.")]
 ModelName = Annotated[
-    str | None, typer.Argument(metavar="[NAME]", help="A model.  [default: the latest ensemble]")
+    str | None, typer.Argument(metavar="NAME", help="A model.  [default: the latest ensemble]")
 ]
 
 
@@ -31,7 +31,7 @@ def submission(
 
 @app.command()
 def average(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Two or more CSV files.")],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE", help="Two or more CSV files.")],
     weights: Annotated[
         str | None, typer.Option(metavar="W,W,...", help="One for each file.  [default: equal]")
     ] = None,
@@ -63,7 +63,7 @@ def note(
     lb: Annotated[float, typer.Option(metavar="X", help="The score on the leaderboard.")],
     name: Annotated[
         str | None,
-        typer.Argument(metavar="[NAME]", help="A model or file.  [default: the latest submission]"),
+        typer.Argument(metavar="NAME", help="A model or file.  [default: the latest submission]"),
     ] = None,
     store: StoreDir = None,
     as_json: Json = False,
