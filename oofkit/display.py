@@ -126,8 +126,12 @@ def _table_text(table: Table) -> str:
     rows = [table.header, *table.rows] if table.header else table.rows
     columns = list(zip(*rows, strict=True))
     widths = [max(cell_len(_cell(value)) for value in column) for column in columns]
-    numeric = [any(isinstance(value, int | float) for value in column) for column in columns]
+    numeric = [any(map(_is_number, column)) for column in columns]
     return "\n".join(_row_text(row, widths, numeric) for row in rows)
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float) or bool(re.fullmatch(r"[+-]\d[\d.e-]*", str(value)))
 
 
 def _row_text(row: Sequence[object], widths: list[int], numeric: list[bool]) -> str:
@@ -137,10 +141,12 @@ def _row_text(row: Sequence[object], widths: list[int], numeric: list[bool]) -> 
     ]
     # Only the last column, which is where prose goes, wraps.
     indent = sum(widths[:-1]) + 2 * len(widths)
-    last = textwrap.wrap(
-        cells[-1].rstrip(), max(WIDTH - indent, 24), break_long_words=False, break_on_hyphens=False
-    )
-    return "  ".join(["", *cells[:-1], ("\n" + " " * indent).join(last)]).rstrip()
+    head, last = "  ".join(["", *cells[:-1], ""]), cells[-1].rstrip()
+    if WIDTH - indent < min(len(last), 20) and not numeric[-1]:  # no room beside long names
+        head, indent = head.rstrip() + "\n    ", 4
+    room = max(WIDTH - indent, 20)
+    lines = textwrap.wrap(last, room, break_long_words=False, break_on_hyphens=False)
+    return (head + ("\n" + " " * indent).join(lines)).rstrip()
 
 
 def _as_html(block: Block) -> str:

@@ -17,7 +17,6 @@ from oofkit.features.frames import (
 )
 from oofkit.features.levels import Coded, Levels
 
-ONE_HOT_LEVELS = 32
 _SAMPLE = 20_000  # rows that a column's distribution is estimated from
 
 
@@ -67,11 +66,14 @@ class Scaled(Transformer):
     pieces
         Adds up to this many ramps between each number's quantiles, with which a linear model can
         bend and a network can make sharp steps. Fewer are used where the table is wide.
+    flags
+        The most levels of a category that get a column.
     """
 
-    def __init__(self, ranks: bool = False, pieces: int = 0) -> None:
+    def __init__(self, ranks: bool = False, pieces: int = 0, flags: int = 32) -> None:
         self.ranks = ranks
         self.pieces = pieces
+        self.flags = flags
 
     def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
         X = X.iloc[some_rows(len(X), _SAMPLE)]
@@ -79,19 +81,30 @@ class Scaled(Transformer):
         pieces = min(self.pieces, 256 // max(len(numeric), 1))
         self.numbers_ = {n: _Number(numbers(X[n]), self.ranks, pieces) for n in numeric}
         self.levels_ = Levels(X, categories(X))
-        self.common_ = {n: _common(c.codes) for n, c in self.levels_.columns_of(X).items()}
+        self.common_ = {
+            n: _common(c.codes)[: self.flags] for n, c in self.levels_.columns_of(X).items()
+        }
         return self
 
     def transform(self, X: pd.DataFrame) -> Floats:
+        # A few rows at a time, so that only the result is ever held in full.
+        first = self._encode(X.iloc[:_SAMPLE])
+        matrix = np.empty((len(X), first.shape[1]), np.float32)
+        matrix[:_SAMPLE] = first
+        for start in range(_SAMPLE, len(X), _SAMPLE):
+            matrix[start : start + _SAMPLE] = self._encode(X.iloc[start : start + _SAMPLE])
+        return matrix
+
+    def _encode(self, X: pd.DataFrame) -> Floats:
         blocks = [scale.encode(numbers(X[name])) for name, scale in self.numbers_.items()]
         for name, coded in self.levels_.columns_of(X).items():
             blocks.append(coded.codes == self.common_[name][:, None])
-        return np.ascontiguousarray(np.concatenate(blocks, dtype=np.float32).T)
+        return np.concatenate(blocks, dtype=np.float32).T
 
 
 def _common(codes: Ints) -> Ints:
     counts = np.bincount(codes)
-    order = np.argsort(-counts, kind="stable")[:ONE_HOT_LEVELS]
+    order = np.argsort(-counts, kind="stable")
     return order[: max(1, int((counts[order] > 2).sum()))]
 
 

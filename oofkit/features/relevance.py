@@ -54,6 +54,12 @@ def _ranked(X: pd.DataFrame, y: Any) -> list[Hashable]:
     return list(X.columns[np.argsort(-relevance(X, y), kind="stable")])
 
 
+def relevant_amounts(X: pd.DataFrame, y: Any) -> list[Hashable]:
+    """The numeric columns that take many values, the most relevant first."""
+    sample = X.iloc[some_rows(len(X), 5000)]
+    return [n for n in _ranked(X, y) if is_number(X[n]) and sample[n].nunique() > 8]
+
+
 class Screened(Transformer):
     """Keep the ``most`` relevant columns of a wide table."""
 
@@ -86,8 +92,7 @@ class Arithmetic(Transformer):
         self.most = most
 
     def fit(self, X: pd.DataFrame, y: Any) -> Self:
-        sample = X.iloc[some_rows(len(X), 5000)]
-        names = [n for n in _ranked(X, y) if is_number(X[n]) and sample[n].nunique() > 8]
+        sample, names = X.iloc[some_rows(len(X), 5000)], relevant_amounts(X, y)
         values = {name: numbers(sample[name]) for name in names[: self.most + 2]}
         values = {name: v for name, v in values.items() if np.nanstd(v) > 0}
         self.spreads_ = {name: np.nanstd(v) for name, v in list(values.items())[: self.most]}

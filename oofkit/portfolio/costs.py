@@ -4,10 +4,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 from statistics import geometric_mean
 
-from oofkit.features.dense import ONE_HOT_LEVELS
 from oofkit.portfolio.candidates import Trial
 from oofkit.presets import FAMILIES
 from oofkit.presets.design import Problem
+from oofkit.presets.views import flags
 
 
 @dataclass(frozen=True)
@@ -24,27 +24,31 @@ class _Rates:
     effort: float = 1.0
 
 
-_BOOSTER = _Rates(0.08, 12, 0.7, classes=0.9, effort=0.8)
-_FOREST = _Rates(0.15, 20, 1.5, classes=0.15)
-_KERNEL = _Rates(0.3, 60, 0.2, classes=0.1, effort=0.6)
 _TORCH = _Rates(3, 1500, 3)
 _RATES = {
-    "lgbm": _BOOSTER,
-    "xgb": _Rates(0.1, 18, 1.0, classes=0.9, effort=0.8),
-    "catboost": _Rates(1, 100, 2, classes=0.8, effort=0.8),
-    "gbdt": _Rates(0.3, 30, 1.5, classes=0.9, effort=0.8),
-    "rf": _Rates(0.2, 30, 4, classes=0.15),
-    "et": _FOREST,
+    "lgbm": _Rates(0.08, 25, 1.0, classes=0.65),
+    "xgb": _Rates(0.1, 40, 2, classes=0.65),
+    "catboost": _Rates(1, 150, 3, classes=0.65),
+    "gbdt": _Rates(0.3, 40, 2, classes=0.9),
+    "rf": _Rates(0.2, 60, 8),
+    "et": _Rates(0.15, 45, 2),
     "ada": _Rates(0.2, 50, 6),
     "linear": _Rates(0.05, 2, 0.12, classes=0.6, effort=0),
     "svm": _Rates(0.1, 250, 2, classes=0.3, effort=0),
-    "kernel": _KERNEL,
+    "kernel": _Rates(0.2, 35, 0.2, classes=0.1, effort=0.6),
     "knn": _Rates(0.15, 50, 0.5),
-    "mlp": _Rates(0.7, 15, 0.2, classes=0.15, effort=0.8),
+    "mlp": _Rates(1.0, 25, 0.2, classes=0.15, effort=0.8),
     "realmlp": _TORCH,
     "tabm": _TORCH,
 }
-_ADDED_COLUMNS = {"arithmetic": 35, "crosses": 35, "encoded": 12, "counts": 12, "ramps": 100}
+_ADDED_COLUMNS = {
+    "nearby": 10,
+    "arithmetic": 35,
+    "crosses": 35,
+    "encoded": 12,
+    "counts": 12,
+    "ramps": 100,
+}
 _SCREENING = 0.7  # seconds for each million cells of the sample that columns are judged on
 
 
@@ -80,6 +84,6 @@ class Costs:
         problem, views = self._problem, trial.candidate.design.views
         columns = problem.columns + sum(_ADDED_COLUMNS.get(view, 0) for view in views)
         if FAMILIES[trial.preset].takes == "scaled":
-            flags = sum(min(levels, ONE_HOT_LEVELS) for levels in problem.levels.values())
-            return min(columns + flags, 400)
+            columns += sum(min(levels, flags(problem)) for levels in problem.levels.values())
+            return min(columns, 400)
         return min(columns, 100) if "screened" in views else columns

@@ -10,10 +10,13 @@ from statistics import mean
 from oofkit.portfolio.candidates import Candidate, Trial
 from oofkit.portfolio.costs import Costs
 from oofkit.presets import FAMILIES
+from oofkit.presets.design import Problem
 
 EFFORTS = (8.0, 4.0, 2.0, 1.0, 0.5, 0.25)
 _UNJUDGED = 0.08  # the share that a model is assumed to have until an ensemble has weighed it
 _DOUBT = 0.1  # how much share it takes to move the opinion of a view or a candidate
+_CROWD = 6  # among fewer members than this, a large weight is no distinction
+_SECONDS_FOR_EFFORT = 4  # in a short run, more kinds of model gain more than longer training does
 _VARIATION = 0.4  # the promise of a candidate that has been tried, in another shape
 
 
@@ -25,9 +28,10 @@ class Planner:
     their presets' averages.
     """
 
-    def __init__(self, candidates: Sequence[Candidate], costs: Costs) -> None:
+    def __init__(self, candidates: Sequence[Candidate], problem: Problem) -> None:
         self.candidates = candidates
-        self.costs = costs
+        self.costs = Costs(problem)
+        self._higher_is_better = problem.metric.sign > 0
         self.shares: dict[Trial, float] = {}
         self._failed: set[Candidate] = set()
 
@@ -45,11 +49,15 @@ class Planner:
         if for_good and not trial.variation:
             self._failed.add(trial.candidate)
 
-    def weigh(self, weights: Mapping[str, float]) -> None:
+    def weigh(self, weights: Mapping[str, float], scores: Mapping[str, float | None]) -> None:
         """Take in the weights of all the models that an ensemble was chosen from."""
-        # A negative weight corrects the others, which helps less than its size says.
+        # A negative weight corrects the others, which helps less than its size says. So does a
+        # timid model, whose weight is large only to make up for its scale.
         sizes = {name: max(weight, -weight / 4) for name, weight in weights.items()}
-        total = sum(sizes.values()) or 1.0
+        errors = {n: 1 - s if self._higher_is_better else s for n, s in scores.items() if s}
+        if (least := min(errors.values(), default=0)) > 0:
+            sizes = {n: size * (least / errors.get(n, least)) ** 2 for n, size in sizes.items()}
+        total = sum(sizes.values()) * max(1, _CROWD / len(sizes)) or 1.0
         for trial in self.shares:
             if trial.name in sizes:
                 self.shares[trial] = sizes[trial.name] / total
@@ -74,18 +82,21 @@ class Planner:
     def _next(self, candidate: Candidate, usual: float) -> Iterator[Trial]:
         # A preset that carries the ensemble is given more time for each model.
         carried = sum(s for t, s in self.shares.items() if t.preset == candidate.design.preset)
-        affordable = (
-            effort
-            for effort in EFFORTS
-            if self.costs.seconds(Trial(candidate, effort=effort)) <= usual * (1 + carried)
-        )
-        trial = self._plainest(Trial(candidate, effort=next(affordable, EFFORTS[-1])))
+        seconds = usual * (1 + carried)
+        trials = (Trial(candidate, effort=effort) for effort in EFFORTS)
+        affordable = (trial for trial in trials if self._affords(trial, seconds))
+        trial = self._plainest(next(affordable, Trial(candidate, effort=EFFORTS[-1])))
         tried = [other for other in self.shares if other.candidate is candidate]
         if all(trial.effort >= 4 * other.effort for other in tried):
             yield trial
         elif candidate.variations:
             used = {other.variation for other in tried}
             yield replace(trial, variation=next(n for n in count(1) if n not in used))
+
+    def _affords(self, trial: Trial, seconds: float) -> bool:
+        if trial.effort <= 1:  # less than the usual effort loses more than it saves
+            return self.costs.seconds(trial) <= 1.5 * seconds
+        return max(self.costs.seconds(trial), trial.effort * _SECONDS_FOR_EFFORT) <= seconds
 
     def _plainest(self, trial: Trial) -> Trial:
         """Effort means nothing to some presets."""

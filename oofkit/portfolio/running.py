@@ -14,7 +14,6 @@ from oofkit import threads
 from oofkit.combining import Combined, Request, combine
 from oofkit.errors import OofkitError
 from oofkit.portfolio.candidates import TAG, Trial, read_candidates, trial_named
-from oofkit.portfolio.costs import Costs
 from oofkit.portfolio.finished import OUT_OF_TIME, Finished
 from oofkit.portfolio.interim import Interim
 from oofkit.portfolio.planner import Planner
@@ -47,7 +46,7 @@ class Order:
 
 
 def run(store: Store, problem: Problem, order: Order) -> Finished:
-    planner = Planner(read_candidates(order.candidates, problem), Costs(problem))
+    planner = Planner(read_candidates(order.candidates, problem), problem)
     publisher = _Publisher(store, problem, order.path, _resume(store, problem, planner))
     interim = Interim(publisher.update, problem.data.folds)
     with _workers(store, problem, planner, order) as workers:

@@ -127,7 +127,7 @@ class Schedule:
         combined = self.interim.latest
         if combined is not None:
             used = {name: weight or 0.0 for name, weight in combined.weights.items()}
-            self.planner.weigh(dict.fromkeys(self.interim.members, 0.0) | used)
+            self.planner.weigh(dict.fromkeys(self.interim.members, 0.0) | used, combined.scores)
             self._say(f"ensemble of {len(self.interim.members)}", combined.score, "submitted")
 
     def _say(self, name: str, score: float | None, remark: str) -> None:

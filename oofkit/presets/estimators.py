@@ -30,8 +30,9 @@ class Goal:
 
     @property
     def rounds(self) -> int:
-        """The most rounds. Early stopping alone lets classes that part cleanly gain for ever."""
-        return round((20 if self.classes and self.width > 2 else 150) / self.rate)
+        """The most rounds. On labels with little noise, tiny gains would go on for ever."""
+        span = 20 if self.classes and self.width > 2 else 50
+        return round(span * max(self.effort, 1) ** 0.3 / self.rate)
 
     @property
     def share_of_columns(self) -> float:
@@ -119,7 +120,7 @@ def rf(goal: Goal) -> Any:
     from oofkit.presets.forest import ForestClassifier, ForestRegressor
 
     trees = int(np.clip(100 * goal.effort, 25, 400))
-    return goal.pick(ForestClassifier, ForestRegressor)(trees=trees)
+    return goal.pick(ForestClassifier, ForestRegressor)(trees, max_features=goal.pick(0.4, 0.6))
 
 
 def et(goal: Goal) -> Any:

@@ -5,7 +5,8 @@ from typing import Any, Literal, TypeAlias
 
 from oofkit.features.counts import CountEncoder
 from oofkit.features.dates import DateParts
-from oofkit.features.dense import ONE_HOT_LEVELS, Codes, Scaled
+from oofkit.features.dense import Codes, Scaled
+from oofkit.features.nearby import Nearby
 from oofkit.features.relevance import Arithmetic, Crosses, Screened, Stretched
 from oofkit.features.target import TargetEncoder
 from oofkit.features.text import NGrams
@@ -17,6 +18,7 @@ Step: TypeAlias = tuple[str, Any]
 
 _NATIVE_LEVELS = 255  # past this, a booster's own handling of a category is slow and overfits
 _WIDE = 150  # columns; past this, distances and gradients drown in those that do not matter
+_LONG = 100_000  # rows; past this, a dense column for every level and ramp costs too much memory
 _COUNTED = 30
 
 
@@ -36,6 +38,7 @@ VIEWS: dict[str, Callable[[Problem], bool]] = {
     "encoded": lambda problem: bool(_recurring(problem)),
     "crosses": lambda problem: len(_recurring(problem)) > 1,
     "arithmetic": lambda problem: _amounts(problem) > 1,
+    "nearby": lambda problem: _amounts(problem) > 1,
     "screened": lambda problem: problem.columns > _WIDE,
     "ranks": lambda problem: _amounts(problem) > 0,
     "ramps": lambda problem: _amounts(problem) > 0,
@@ -47,29 +50,40 @@ VIEWS: dict[str, Callable[[Problem], bool]] = {
 
 def preparation(problem: Problem, views: tuple[str, ...], takes: Input) -> Iterator[Step]:
     """The steps before the model."""
+    yield from _features(problem, views)
+    yield from _many_levels(problem, _NATIVE_LEVELS if takes == "table" else flags(problem), takes)
+    if "screened" in views or (takes == "scaled" and problem.columns > _WIDE):
+        yield "screened", Screened()
+    if takes == "codes":
+        yield "codes", Codes()
+    if takes == "scaled":
+        pieces = (20 if problem.rows <= _LONG else 5) if "ramps" in views else 0
+        yield "scaled", Scaled("ranks" in views, pieces, flags(problem))
+    if takes == "scaled" and "stretched" in views:
+        yield "stretched", Stretched()
+
+
+def flags(problem: Problem) -> int:
+    """The most levels of a category that get a column each."""
+    return 32 if problem.rows <= _LONG else 8
+
+
+def _features(problem: Problem, views: tuple[str, ...]) -> Iterator[Step]:
     if problem.texts:
         yield "text", NGrams(problem.texts)
     if problem.has_dates:
         yield "dates", DateParts()
+    if "nearby" in views:
+        yield "nearby", Nearby()
     if "arithmetic" in views:
         yield "arithmetic", Arithmetic()
     if "encoded" in views or "crosses" in views:
         yield "crosses", Crosses(20 if "crosses" in views else 0)
     if "counts" in views:
         yield "counts", CountEncoder(_recurring(problem)[:_COUNTED])
-    yield from _many_levels(problem, takes)
-    if "screened" in views or (takes == "scaled" and problem.columns > _WIDE):
-        yield "screened", Screened()
-    if takes == "codes":
-        yield "codes", Codes()
-    if takes == "scaled":
-        yield "scaled", Scaled(ranks="ranks" in views, pieces=20 if "ramps" in views else 0)
-    if takes == "scaled" and "stretched" in views:
-        yield "stretched", Stretched()
 
 
-def _many_levels(problem: Problem, takes: Input) -> Iterator[Step]:
-    most = _NATIVE_LEVELS if takes == "table" else ONE_HOT_LEVELS
+def _many_levels(problem: Problem, most: int, takes: Input) -> Iterator[Step]:
     names = [name for name, levels in problem.levels.items() if levels > most]
     if names:
         yield "level_counts", CountEncoder(names)

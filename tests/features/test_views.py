@@ -1,9 +1,11 @@
 import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
+from sklearn.neighbors import KNeighborsRegressor
 
 from oofkit.features.dates import DateParts
 from oofkit.features.dense import Codes, Scaled
+from oofkit.features.nearby import Nearby
 from oofkit.features.relevance import Arithmetic, Crosses, Screened
 from oofkit.features.text import NGrams, text_columns
 
@@ -54,3 +56,16 @@ def test_the_relevant_columns_are_found_and_combined():
     for step in Arithmetic(2), Crosses(1):
         added = step.fit_transform(X, y).drop(columns=X.columns)
         assert added.corrwith(pd.Series(y)).abs().max() > 0.95
+
+
+def test_nearby_finds_the_map_and_leaves_a_row_out_of_its_own_mean():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.random((600, 4)), columns=["size", "north", "age", "east"])
+    y = np.sin(9 * X.north) * np.sin(9 * X.east) + X["size"]
+    view = Nearby()
+    added = view.fit_transform(X, y.to_numpy())["nearest3_0"]
+    assert set(view.pair_) == {"north", "east"}
+    place = X[["north", "east"]]
+    place = place / (place.quantile(0.95) - place.quantile(0.05))
+    expected = KNeighborsRegressor(3).fit(place, (y - y.mean()) / y.std(ddof=0)).predict(None)
+    assert np.allclose(added, expected, atol=1e-5)

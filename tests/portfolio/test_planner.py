@@ -4,7 +4,6 @@ import pytest
 
 from oofkit import OofkitError, metrics
 from oofkit.portfolio.candidates import Trial, read_candidates, trial_named
-from oofkit.portfolio.costs import Costs
 from oofkit.portfolio.planner import Planner
 from oofkit.presets.design import Problem
 from tests import synthetic
@@ -18,7 +17,7 @@ def problem():
 
 @pytest.fixture
 def planner(problem):
-    return Planner(read_candidates(None, problem), Costs(problem))
+    return Planner(read_candidates(None, problem), problem)
 
 
 def begun(planner, trials, usual=5):
@@ -39,13 +38,13 @@ def test_no_trial_is_made_twice_and_each_is_known_again_by_its_name(planner):
 
 @pytest.mark.parametrize("winner", ["lgbm", "mlp"])
 def test_time_goes_to_the_kind_that_carries_the_ensemble(planner, winner):
-    planner.weigh({trial.name: float(trial.preset == winner) for trial in begun(planner, 8)})
+    planner.weigh({trial.name: float(trial.preset == winner) for trial in begun(planner, 8)}, {})
     assert [trial.preset for trial in begun(planner, 4)].count(winner) >= 3
 
 
 def test_more_time_buys_more_effort(problem):
     def first(usual):
-        return Planner(read_candidates(None, problem), Costs(problem)).choose(usual, 1000)
+        return Planner(read_candidates(None, problem), problem).choose(usual, 1000)
 
     assert first(100).effort > first(1).effort
 
@@ -63,7 +62,7 @@ def test_a_measured_time_corrects_the_guess(planner):
 def test_a_view_with_nothing_to_work_on_gives_no_second_copy(planner):
     names = {candidate.name for candidate in planner.candidates}
     assert "lgbm_arithmetic" in names
-    assert not {"lgbm_screened", "lgbm_log", "lgbm_squared"} & names
+    assert not {"lgbm_screened", "lgbm_log"} & names
 
 
 @pytest.mark.parametrize(
