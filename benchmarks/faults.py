@@ -59,12 +59,16 @@ LEARNERS = {
 
 @dataclass
 class Member:
-    """The model to spoil. ``other`` is another one, which is not among the members."""
+    """The model to spoil. ``other`` is the test column of one that is not among the members.
+
+    ``twin`` is the place in the library of one that is.
+    """
 
     library: Library
     oof: np.ndarray
     test: np.ndarray
     other: np.ndarray
+    twin: int
     rng: np.random.Generator
 
 
@@ -183,5 +187,6 @@ FAULTS = {
     "one fold shuffled": in_one_fold(shuffled),
     "one fold on a log scale": in_one_fold(logged),
     "constant": in_both(lambda m, values: np.full_like(values, m.oof.mean())),
+    "duplicate": lambda m: (m.library.oof[m.twin], m.library.test[m.twin]),
     "test never filled": in_test(lambda m, values: np.zeros_like(values)),
 }

@@ -5,6 +5,7 @@
 Each trial spoils one random member, or four at once, and gives it to `add` as a stranger's arrays.
 Errors are on the test set, and relative to the default ensemble of the trial's honest members. A
 fault counts as harmful where, with vetting overruled, it raises that error by more than 0.5%.
+All six sets take several minutes; with --keep FOLDER, a later run reuses the finished ones.
 """
 
 import argparse
@@ -19,6 +20,7 @@ import scored
 from sklearn.linear_model import LogisticRegression, RidgeCV
 
 import oofkit
+from oofkit.progress import log
 
 HARM = 0.005
 SEVERAL = "four faults at once"
@@ -63,8 +65,8 @@ class Bench:
         honest = tuple(sorted(order[2 * len(kinds) :]))
         names = [library.names[i] for i in honest]
         members = (
-            faults.Member(library, library.oof[v], library.test[v], library.test[other], rng)
-            for v, other in zip(order, order[len(kinds) : 2 * len(kinds)], strict=False)
+            faults.Member(library, library.oof[v], library.test[v], library.test[o], honest[0], rng)
+            for v, o in zip(order, order[len(kinds) : 2 * len(kinds)], strict=False)
         )
         spoiled = [faults.FAULTS[kind](m) for kind, m in zip(kinds, members, strict=True)]
         if any(parts is None for parts in spoiled):
@@ -140,6 +142,7 @@ if __name__ == "__main__":
     parser.add_argument("--no-peer", action="store_true", help="skip scikit-learn's stacker")
     parser.add_argument("--keep", type=Path, help="a folder in which finished sets are remembered")
     args = parser.parse_args()
+    log.setLevel("ERROR")
     parts = []
     for name in args.sets.split(","):
         saved = args.keep and args.keep / f"{name}.csv"
@@ -148,5 +151,6 @@ if __name__ == "__main__":
             continue
         parts.append(pd.DataFrame(trials(name, args.repeats, not args.no_peer, args.seed)))
         if saved:
+            saved.parent.mkdir(exist_ok=True)
             parts[-1].to_csv(saved, index=False)
     report(pd.concat(parts, ignore_index=True))

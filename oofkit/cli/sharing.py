@@ -50,7 +50,7 @@ def add(
     store: StoreDir = None,
     as_json: Json = False,
 ) -> None:
-    """Take in a teammate's artifacts, or anyone's OOF and test files."""
+    """Take in artifacts, or anyone's OOF and test files."""
     added = competition(store, metric).add(
         *paths,
         test=test,
@@ -76,7 +76,7 @@ def check(
     store: StoreDir = None,
     as_json: Json = False,
 ) -> None:
-    """Look for faults in the models, in a submission, or in the data."""
+    """Look for faults in the models, a submission or the data."""
     if file is not None and data:
         raise typer.BadParameter("give a file or --data, not both")
     comp = competition(store)
@@ -94,7 +94,7 @@ def push(url: Url, store: StoreDir = None, as_json: Json = False) -> None:
 
 @app.command()
 def pull(url: Url, store: StoreDir = None, as_json: Json = False) -> None:
-    """Take new models from shared storage, and the folds on first use."""
+    """Take the folds and new models from shared storage."""
     import oofkit
     from oofkit.competition.opening import NoCompetitionError
 

@@ -68,13 +68,10 @@ class Added(Result):
     def blocks(self) -> list[Block]:
         blocks: list[Block] = []
         if self.added:
-            above = ["", *(model.source for model in self.added)]
-            rows = [
-                (m.name, m.score, m.folds, "the same" if m.source == source else m.source)
-                for m, source in zip(self.added, above, strict=False)
-            ]
+            rows = [(model.name, model.score, model.folds) for model in self.added]
             blocks += [f"Added {count(len(rows), 'model')}."]
-            blocks += [Table(("model", self.metric, "folds", "OOF + test"), rows)]
+            blocks += [Table(("model", self.metric, "folds"), rows)]
+            blocks += listed("Read as OOF + test", {m.name: m.source for m in self.added}, True)
         if self.present:
             blocks += [f"Already in the store: {few(self.present.values(), 20)}."]
         blocks += [*listed("Skipped", self.skipped), *listed("Refused", self.refused)]
@@ -83,13 +80,15 @@ class Added(Result):
         return [*blocks, "Next:", Command("oofkit combine")]
 
 
-def listed(title: str, reasons: Mapping[str, str]) -> list[str]:
-    """Names under a title, with each reason given once."""
+def listed(title: str, reasons: Mapping[str, str], always_named: bool = False) -> list[str]:
+    """Names under a title, with each reason given once. A reason may start with its own name."""
     names = defaultdict(list)
     for name, reason in reasons.items():
         names[reason].append(name)
     lines = [
-        f"- {reason}" if reason.startswith(group[0]) else f"- {few(group, 6)}: {reason}"
+        f"- {few(group, 6)}: {reason}"
+        if always_named or not reason.startswith(group[0])
+        else f"- {reason}"
         for reason, group in names.items()
     ]
     return ["\n".join([f"{title}:", *lines])] if lines else []

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from oofkit.folds import Folds
 from oofkit.sharing.naming import WORD
-from oofkit.tables import column_key
+from oofkit.tables import column_key, id_columns
 from oofkit.task import Task
 
 _WORDS = 24  # a class is looked for among this many words of a name
@@ -21,7 +21,8 @@ def by_name(names: Sequence[str], folds: Folds) -> dict[str, list[str]]:
     places = {column_key(output): at for at, output in enumerate(outputs)}
     if task.class_values is not None and outputs == task.classes:
         places |= {str(value): at for at, value in enumerate(task.class_values.tolist())}
-    submitted = [name for name in folds.layout.header if name != folds.layout.id]
+    keys = id_columns(folds.layout.id, folds.layout.header)
+    submitted = [name for name in folds.layout.header if name not in keys]
     sample = {
         column_key(name): outputs.index(output)
         for name, output in zip(submitted, folds.layout.outputs, strict=False)

@@ -13,8 +13,7 @@ from oofkit.folds import Folds
 from oofkit.sharing.identifiers import holds_ids, id_spec, index_columns, spelled_like
 from oofkit.sharing.naming import Part, part_named, words
 from oofkit.sharing.options import Home
-from oofkit.tables import Table
-from oofkit.tables.table import id_columns
+from oofkit.tables import Table, id_columns
 from oofkit.vetting import FaultError
 
 PARTS: tuple[Part, Part] = ("oof", "test")

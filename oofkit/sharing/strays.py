@@ -33,8 +33,8 @@ def candidates(placed: Placed, folds: Folds) -> list[str]:
         raise FaultError("in-sample", f"the predictions in {table.name} equal the labels")
     if not names:
         raise OofkitError(
-            f"{table.name} has no predictions: its columns ({few(table.names)}) hold only ids, "
-            "labels or text. Ask for the file again."
+            f"{table.name} has no predictions: its columns ({few(table.names)}) are empty, or hold "
+            "only ids, labels or text. Ask for the file again."
         )
     return names
 

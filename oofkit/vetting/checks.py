@@ -36,6 +36,7 @@ _CHECKS: tuple[Check, ...] = (
     scales.against_peers,
     agreement.mismatch,
     kinship.estranged,
+    leaks.in_sample,  # a witness with a spoiled test column hides leaks, and is gone by now
 )
 
 
@@ -48,9 +49,13 @@ def vet(folds: Folds, matrices: Members) -> list[Finding]:
         return []
     panel = Panel(folds, matrices)
     standing = sorted(panel.members, key=lambda m: (m.is_ensemble, not m.own, len(m.name), m.name))
-    findings = []
+    findings: list[Finding] = []
+    seen: dict[Check, int] = {}
     for check in _CHECKS:
-        found = [_judged(*pair) for pair in check(panel, standing)] if standing else []
+        if not standing or seen.get(check) == len(standing):
+            continue
+        found = [_judged(*pair) for pair in check(panel, standing)]
+        seen[check] = len(standing) - sum(finding.excludes for finding in found)
         out = {finding.member for finding in found if finding.excludes}
         standing = [member for member in standing if member.name not in out]
         findings += found

@@ -62,7 +62,9 @@ class _Edge:
             return None
         # Fitting a row also hides the model's own error there, which is back on the test rows.
         hidden = self.test > 1.2 * self.oof
-        if hidden or (self.ratio > 1.3 and self.explained > 0.5 and self.oof > 1.15 * self.test):
+        # What fades on the test rows is noise in an honest model, and cannot also be an edge.
+        fades = self.oof > 1.15 * self.test and self.ratio > 1.3
+        if hidden or (fades and (self.explained > 0.5 or self.claimed > 1.15 * self.oof)):
             return Weight.LIKELY
         return Weight.DOUBT if self.claimed > 1.1 * max(self.oof, self.test) else None
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from scipy.special import logit
 from scipy.stats import rankdata
+from sklearn.base import clone
 from sklearn.neighbors import KNeighborsClassifier
 
 from oofkit.vetting import CODES
@@ -85,6 +86,17 @@ def test_models_that_predict_their_own_training_rows_do_not_hide_each_other(kind
         for seed in range(3)
     }
     assert excluded(data.folds, library(kind) | leaky) == dict.fromkeys(leaky, "in-sample")
+
+
+@pytest.mark.parametrize("kind", ALL)
+def test_witnesses_with_shuffled_test_rows_do_not_hide_a_leak(kind):
+    data, members = data_of(kind), dict(library(kind))
+    for name in "forest", "extra":
+        members[name] = members[name][0], mixed(members[name][1])
+    model = clone(learners(kind)["extra"]).set_params(min_samples_leaf=2, n_estimators=30)
+    members["leaky"] = predict(data, model, slice(None), features(data.X), features(data.X_test))
+    expected = {"forest": "test-rows", "extra": "test-rows", "leaky": "in-sample"}
+    assert excluded(data.folds, members) == expected
 
 
 def test_a_row_among_its_own_neighbours_is_found():
