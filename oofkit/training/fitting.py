@@ -54,19 +54,23 @@ def cross_validate(recipe: Recipe, data: Dataset, metric: Metric) -> float:
 
 
 def fit_parts(plan: Plan, parts: Sequence[Part], shelf: Shelf, budget: Budget, label: str) -> float:
-    """Fit those that are not on the shelf. Gives the seconds, with those of the earlier parts."""
+    """Fit those that are not on the shelf. Gives the seconds, with those of the earlier parts.
+
+    Threads are dealt out as if none were there yet. Their number changes the last digits of a
+    fit, and a resumed run must equal an undisturbed one.
+    """
     began = time.perf_counter()
-    missing = [part for part in parts if not shelf.has(part)]
+    missing = sum(not shelf.has(part) for part in parts)
     earlier = sum(outcome.seconds for outcome in shelf.outcomes.values())
     try:
-        with track(label, len(missing)) as advance:
+        with track(label, missing) as advance:
             if plan.steps.library:
                 from oofkit.training import boosting  # only now, since it loads the compiler
 
-                boosting.run(plan, missing, shelf, budget, advance)
+                boosting.run(plan, parts, shelf, budget, advance)
             else:
                 ordinary.check(plan)
-                workers.run(plan, missing, shelf, budget, advance)
+                workers.run(plan, parts, shelf, budget, advance)
     except KeyboardInterrupt:
         if shelf.folder is not None:
             done = sum(map(shelf.has, parts))

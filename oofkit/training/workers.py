@@ -35,9 +35,10 @@ def run(
     budget: Budget,
     advance: Callable[[float], None],
 ) -> None:
-    lanes, threads = budget.lanes(len(plan.parts) if len(parts) > 1 else 1)
-    crew = _Crew(plan, deque(parts), shelf, threads, advance)
-    for place in range(1, min(lanes, len(parts))):
+    lanes, threads = budget.lanes(len(parts))
+    missing = deque(part for part in parts if not shelf.has(part))
+    crew = _Crew(plan, missing, shelf, threads, advance)
+    for place in range(1, min(lanes, len(missing))):
         threading.Thread(target=crew.help, args=(place,), daemon=True).start()
     try:
         while part := crew.next_part():

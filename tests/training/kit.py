@@ -7,8 +7,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
+import pytest
+from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.linear_model import Ridge
+from threadpoolctl import threadpool_info
 
 from oofkit import metrics
 from oofkit.training import Budget, Job, Recipe, fit
@@ -16,6 +18,11 @@ from tests import synthetic
 
 NUMBERS = ["x0", "x1", "x2", "x3"]
 WITH_TESTS = {"PYTHONPATH": str(Path(__file__).parents[2])}  # for processes that import this file
+
+# The oldest LightGBM's estimators raise these with scikit-learn 1.6, in the loops compared with.
+OLD_LIGHTGBM = pytest.mark.filterwarnings(
+    "ignore:The LGBM.* use `_get_tags`", "ignore:'force_all_finite' was renamed"
+)
 
 
 class Logged(Ridge):
@@ -32,6 +39,18 @@ class Logged(Ridge):
         with Path(self.log).open("a") as file:
             print(os.getpid(), file=file)
         return super().fit(X, y)
+
+
+class Threads(RegressorMixin, BaseEstimator):
+    def __init__(self, n_jobs=None):
+        self.n_jobs = n_jobs
+
+    def fit(self, X, y):
+        self.most_ = max(self.n_jobs, *(pool["num_threads"] for pool in threadpool_info()))
+        return self
+
+    def predict(self, X):
+        return np.full(len(X), self.most_)
 
 
 def fitters(log="fits"):

@@ -85,7 +85,8 @@ def cargo(client):
 
 
 @slow
-def test_models_equal_the_local_ones_and_predict_here(comp, servers, client, cli):
+def test_models_equal_the_local_ones_and_predict_here(comp, servers, client, cli, monkeypatch):
+    monkeypatch.setenv("OOFKIT_THREADS", "1")  # as on the workers
     presets = ["lgbm", "xgb", "linear"]
     done = cli("train", *presets, "--cluster", servers.address, "--json")
     there = [model["hash"] for model in json.loads(done.stdout)["models"]]

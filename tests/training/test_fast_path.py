@@ -13,7 +13,7 @@ from xgboost import XGBClassifier, XGBRegressor
 from oofkit import OofkitError
 from oofkit.training import Budget
 from oofkit.training.boosting import climb, wrapped
-from tests.training.kit import assert_same, fitted, loop, messy, numeric, relabelled
+from tests.training.kit import OLD_LIGHTGBM, assert_same, fitted, loop, messy, numeric, relabelled
 
 LGBM = {"n_estimators": 12, "verbose": -1, "n_jobs": 1, "min_data_per_group": 5, "cat_smooth": 1}
 XGB = {"n_estimators": 12, "max_depth": 4, "enable_categorical": True, "n_jobs": 1}
@@ -79,6 +79,7 @@ def test_many_rows_span_several_blocks(model, fast_only):
     assert_same(fitted(data, model), loop(data, model), tolerance(model))
 
 
+@OLD_LIGHTGBM
 @BOTH
 def test_it_ends_a_pipeline(model, fast_only):
     data, pipeline = (
@@ -125,6 +126,7 @@ def test_ordered_categories_are_numbers_to_lightgbm_as_in_its_own_estimator(fast
 
 
 @pytest.mark.filterwarnings("ignore:X does not have valid feature names")
+@OLD_LIGHTGBM
 @BOTH
 def test_dense_test_rows_are_read_as_the_sparse_training_rows_were(model, fast_only):
     data = numeric()

@@ -74,7 +74,8 @@ def test_a_folds_pseudo_labels_come_from_the_fit_that_never_saw_it(comp):
         np.testing.assert_array_equal(block.y, own.predict(sure))
 
 
-def test_the_command_trains_fold_by_fold(comp, cli):
+def test_the_command_trains_fold_by_fold(comp, cli, monkeypatch):
+    monkeypatch.setenv("OOFKIT_THREADS", "1")  # their number changes the last digits
     for fold in range(5):
         [model] = json.loads(cli("train", "linear", "--fold", fold, "--json").stdout)["models"]
         assert model.get("missing", []) == list(range(fold + 1, 5))

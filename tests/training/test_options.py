@@ -18,7 +18,7 @@ from xgboost import XGBClassifier
 from oofkit import OofkitError
 from oofkit.training import Budget
 from tests import synthetic
-from tests.training.kit import assert_same, fitted, job, loop, numeric, relabelled
+from tests.training.kit import OLD_LIGHTGBM, assert_same, fitted, job, loop, numeric, relabelled
 
 WEIGHT = np.random.default_rng(0).uniform(0, 3, 300)
 LGBM = {"n_estimators": 8, "verbose": -1, "n_jobs": 1}
@@ -36,6 +36,7 @@ def test_seeds_are_averaged_in_every_step(seeds, used):
     assert_same(fitted(data, model(None, 7), seeds=seeds), [np.mean(run, axis=0) for run in runs])
 
 
+@OLD_LIGHTGBM
 @pytest.mark.parametrize("model", [Ridge(), LGBMRegressor(**LGBM)])
 @pytest.mark.parametrize("transform", ["log1p", (np.log1p, np.expm1), PowerTransformer()])
 def test_a_target_transform_is_fitted_in_the_fold_and_undone(model, transform):

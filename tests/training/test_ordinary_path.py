@@ -13,11 +13,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
-from threadpoolctl import threadpool_info
 
 from oofkit import OofkitError
 from tests import synthetic
-from tests.training.kit import assert_same, fitted, loop, numeric, relabelled
+from tests.training.kit import Threads, assert_same, fitted, loop, numeric, relabelled
 
 FOREST = RandomForestClassifier(4, random_state=0)
 
@@ -143,18 +142,6 @@ def test_scikit_learns_own_early_stopping_is_switched_on():
     )
     found = fitted(data, model, early_stopping=2)
     assert_same(found, loop(data, model.set_params(n_iter_no_change=2)))
-
-
-class Threads(RegressorMixin, BaseEstimator):
-    def __init__(self, n_jobs=None):
-        self.n_jobs = n_jobs
-
-    def fit(self, X, y):
-        self.most_ = max(self.n_jobs, *(pool["num_threads"] for pool in threadpool_info()))
-        return self
-
-    def predict(self, X):
-        return np.full(len(X), self.most_)
 
 
 def test_estimators_are_held_to_the_budget():

@@ -78,7 +78,8 @@ def test_after_kills_the_same_call_makes_the_same_model(arguments, checkpoint):
     assert comp.store.find("m").meta.hash == resumed
 
 
-def test_a_job_array_adds_up_to_one_model():
+def test_a_job_array_adds_up_to_one_model(monkeypatch):
+    monkeypatch.setenv("OOFKIT_THREADS", "1")
     comp = oofkit.init(write_data(), metric="auc", folds=3)
     command = [sys.executable, "-m", "oofkit", "train", "linear", "--fold"]
     processes = [subprocess.Popen([*command, str(fold)]) for fold in range(3)]

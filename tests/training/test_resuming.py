@@ -18,7 +18,17 @@ from oofkit.training import Budget, Unfinished, identity
 from oofkit.training.batch import run_all
 from oofkit.training.boosting import climb
 from tests import synthetic
-from tests.training.kit import Logged, assert_same, fits, fitted, job, loop, numeric, relabelled
+from tests.training.kit import (
+    Logged,
+    Threads,
+    assert_same,
+    fits,
+    fitted,
+    job,
+    loop,
+    numeric,
+    relabelled,
+)
 
 DATA = numeric("regression")
 
@@ -164,6 +174,12 @@ def test_an_error_in_one_fold_keeps_the_folds_before_it(store, damaged):
     assert_same(train(store, Logged()).artifact, loop(DATA, Ridge()))
     assert fits() == 5 + damaged
     assert not list(store.local.glob("checkpoints/*"))
+
+
+def test_the_last_fold_gets_the_threads_that_it_would_have_had(tmp_path):
+    fitted(DATA, Threads(n_jobs=-1), Budget(2), tmp_path)
+    (tmp_path / "4-0-0.npz").unlink()
+    assert (fitted(DATA, Threads(n_jobs=-1), Budget(2), tmp_path).oof == 1).all()
 
 
 def test_one_failure_does_not_stop_the_other_models(store):

@@ -103,6 +103,22 @@ def test_an_estimators_own_early_stopping_is_made_leak_free(model):
     assert asked.meta.params["rounds"] < 50
 
 
+def test_catboost_keeps_the_learning_rate_that_its_rounds_were_chosen_for():
+    catboost = pytest.importorskip("catboost")
+    data = numeric(scheme="holdout")
+    quiet = {"verbose": False, "allow_writing_files": False, "thread_count": 1}
+    model, split = (
+        catboost.CatBoostClassifier(iterations=99, depth=2, **quiet),
+        data.folds.splits[0],
+    )
+    data = relabelled(data, np.random.default_rng(0).permutation(data.folds.y))
+    artifact = fitted(data, model, early_stopping=3)
+    rounds = artifact.meta.params["rounds"]
+    assert rounds < 50
+    model.fit(data.X.iloc[split.train], data.folds.y[split.train])
+    np.testing.assert_allclose(artifact.test, model.predict_proba(data.X_test, 0, rounds)[:, 1:])
+
+
 def test_the_inner_split_takes_the_latest_rows_or_whole_groups():
     def split(scheme):
         data = numeric(scheme=scheme)

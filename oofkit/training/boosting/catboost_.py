@@ -55,7 +55,9 @@ class CatBoost(Library):
         params = {name: value for name, value in self.params.items() if name not in dropped}
         given = {name: value for name, value in fit.params.items() if name not in dropped}
         quiet = {} if _LOGGING & {*params, *given} else {"verbose": False}
-        ours = {"iterations": options["rounds"], "thread_count": fit.threads}
+        # Its default learning rate depends on `iterations`, so the callback ends a shorter fit.
+        planned = self.rounds if self.on_cpu else options["rounds"]
+        ours = {"iterations": planned, "thread_count": fit.threads}
         self.estimator = type(self.estimator)(
             **{"allow_writing_files": False} | params | quiet | ours
         )
@@ -63,7 +65,8 @@ class CatBoost(Library):
             given["eval_set"] = pool(watched.X, watched.y, watched.weight, watched.margin)
             given |= {"early_stopping_rounds": options["patience"], "use_best_model": False}
         if self.on_cpu:
-            given["callbacks"] = [*given.get("callbacks", ()), _Clock(options["is_late"])]
+            clock = _Clock(options["rounds"], options["is_late"])
+            given["callbacks"] = [*given.get("callbacks", ()), clock]
         self.estimator.fit(pool(fit.X, fit.y, fit.weight, options["margin"]), **given)
         if not watched:
             return []
@@ -90,7 +93,8 @@ class CatBoost(Library):
 
 @dataclass
 class _Clock:
+    rounds: int
     is_late: Callable[[], bool]
 
-    def after_iteration(self, _info: Any) -> bool:
-        return not self.is_late()
+    def after_iteration(self, info: Any) -> bool:
+        return info.iteration < self.rounds and not self.is_late()

@@ -1,5 +1,6 @@
 """Which path a booster takes, and where each fold's number of rounds comes from."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from copy import copy
 from importlib import import_module
@@ -40,10 +41,12 @@ def run(
             "DART changes its earlier trees as it goes, so it cannot stop early. Leave "
             "early_stopping out, and set n_estimators."
         )
-    groups = [list(group) for _, group in groupby(parts, lambda part: _family(plan, part))]
+    sizes = Counter(_family(plan, part) for part in parts)
+    missing = (part for part in parts if not shelf.has(part))
+    groups = [list(group) for _, group in groupby(missing, lambda part: _family(plan, part))]
     encoded = None
     for index, group in enumerate(groups):
-        count, threads = budget.lanes(len(group) if library.on_cpu else 1)
+        count, threads = budget.lanes(sizes[_family(plan, group[0])] if library.on_cpu else 1)
         path: type[Group] = Ordinary
         if _is_plain(plan, library, group):
             path, encoded = Fast, encoded or _encoded(plan, library)
