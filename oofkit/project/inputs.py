@@ -39,13 +39,18 @@ class Inputs:
         return [
             name
             for name in self.train.names
-            if name not in unnamed and self.test.find(name) and not self._is_withheld(name)
+            if name not in unnamed and self._is_in_test(name) and not self._is_withheld(name)
         ]
 
     @cached_property
     def train_only(self) -> list[str]:
         others = {*self.shared, *self.train.unnamed}
         return [name for name in self.train.names if name not in others]
+
+    def _is_in_test(self, name: str) -> bool:
+        """Where train has both ``y`` and ``Y``, the ``Y`` of test stands for one of them only."""
+        found = self.test.find(name)
+        return found == name or (found is not None and found not in self.train.columns)
 
     def _is_withheld(self, name: str) -> bool:
         return self.test.is_blank(name) and not self.train.is_blank(name)

@@ -71,6 +71,8 @@ def with_labels(inputs: Inputs, spec: str | None) -> Inputs:
         return inputs
     train = inputs.train
     labels = beside(train, inputs.labels, spec)
+    if not labels.header and any(map(train.find, labels.names)):  # both are arrays
+        labels = replace(labels, columns={f"y{n}": cells for n, cells in labels.columns.items()})
     new = {name: column for name, column in labels.columns.items() if not train.find(name)}
     if (labels.decimal == ",") != (train.decimal == ","):
         new |= {n: pa.chunked_array([labels.numbers(n)]) for n in new if labels.holds_numbers(n)}

@@ -23,7 +23,7 @@ _ENOUGH_GROUPS = 5
 _TIME_NAME = re.compile(
     r"(?i:(^|[\W_])(date|datetime|time|timestamp|ts|dt|day|week|month|year|yr|period|era|step)s?"
     r"($|[\W_\d]))|[a-z](Date|Time|D[Tt]|Day|Week|Month|Year)|^(Date|Time|Day|Week|Month|Year|Yr)[A-Z]"
-    r"|日期|时间"
+    r"|_at$|日期|时间"
 )
 _YEAR = re.compile(r"(?i)(.*[\W_])?(year|yr|年份?)")
 _PART_OF_YEAR = re.compile(r"(?i)(.*[\W_])?(month|mo|mnth|quarter|week([\W_]?of[\W_]?year)?|月份?)")
@@ -139,7 +139,7 @@ def _are_few(train: Array, test: Array, n_train: int) -> bool:
 
 
 def _new_groups(name: str, train: Array, test: Array, least: float, by_day: bool) -> Sign | None:
-    if np.isin(test[:_ENOUGH_ROWS], train[:_SCREENED]).mean() > 3 * (1 - least):
+    if (test[:_ENOUGH_ROWS, None] == train[:_SCREENED]).any(axis=1).mean() > 3 * (1 - least):
         return None
     sizes = _counts(train)
     # After a random split, about this share of the test rows would have a value that train has.

@@ -3,6 +3,7 @@
 import io
 import math
 import os
+from contextlib import suppress
 from tokenize import TokenError
 from typing import Any
 
@@ -157,11 +158,13 @@ def _from_array(values: Array, name: str) -> Table:
 
 
 def _column(values: Any) -> pa.Array:
-    try:
-        return pa.array(values, from_pandas=True)
-    except (pa.ArrowException, OverflowError, TypeError):  # objects of several types, or huge ids
-        missing = np.asarray(values.isna()) if hasattr(values, "isna") else None
-        return pa.array([str(value) for value in values], pa.string(), mask=missing)
+    """What Arrow has no plain type for is text: mixed objects, huge ids, intervals and periods."""
+    with suppress(pa.ArrowException, OverflowError, TypeError):
+        column = pa.array(values, from_pandas=True)
+        if not isinstance(getattr(column.type, "value_type", column.type), pa.ExtensionType):
+            return column
+    missing = np.asarray(values.isna()) if hasattr(values, "isna") else None
+    return pa.array([str(value) for value in values], pa.string(), mask=missing)
 
 
 def _from_arrow(table: pa.Table, name: str) -> Table:

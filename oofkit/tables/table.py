@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -29,7 +30,7 @@ def column_key(name: str) -> str:
     True
     """
     folded = unicodedata.normalize("NFKC", name).casefold()
-    return re.sub(r"[\s_]+|(?<=\w)-(?=[^\W\d])", "", folded) or folded
+    return re.sub(r"[\s_]+|(?<=\w)-(?=[^\W\d])|(?<=[^\W\d_])-(?=\d)", "", folded) or folded
 
 
 def match_name(name: str, names: Iterable[str]) -> str | None:
@@ -102,10 +103,12 @@ class Table:
         """Name the columns as pandas would, and drop those with neither a name nor a value."""
         named: dict[str, pa.ChunkedArray] = {}
         kept = []
+        seen: Counter[str] = Counter()
         for index, (title, column) in enumerate(zip(header, columns, strict=True)):
             if title.strip() or column.null_count < len(column):
                 label = unicodedata.normalize("NFC", title.strip()) or f"Unnamed: {index}"
-                named[label if label not in named else f"{label}.{index}"] = column
+                named[f"{label}.{seen[label]}" if seen[label] else label] = column
+                seen[label] += 1
                 kept.append(title)
         if not named or len(named) < len(kept):
             raise OofkitError(f"{name} has no columns, or none with a name of its own.")
@@ -118,7 +121,7 @@ class Table:
     def names(self) -> list[str]:
         return list(self.columns)
 
-    @property
+    @cached_property
     def unnamed(self) -> list[str]:
         """Columns without a name, such as the index that pandas saves."""
         return [name for name in self.columns if _UNNAMED.fullmatch(name)]

@@ -26,6 +26,7 @@ def test_the_default_folds_are_those_of_public_notebooks(y, splitter):
         ({"when": DAYS}, "time"),
         ({"when": DAYS.strftime("%d/%m/%Y")}, "time"),
         ({"week": ROWS // 3}, "time"),
+        ({"created_at": 1_600_000_000 + ROWS * 977}, "time"),
         ({"sold": DAYS[ROWS // 2].strftime("%Y%m%d")}, "time"),
         ({"year": 2020 + ROWS // 48, "month": ROWS // 4 % 12 + 1}, "time"),
         ({"year": 2020 + ROWS % 4, "month": ROWS % 11 + 1}, "stratified"),

@@ -158,6 +158,18 @@ def test_labels_without_an_id_are_joined_by_the_columns_that_they_share():
         oofkit.init("data")
 
 
+def test_features_and_labels_may_be_arrays():
+    X, y = np.random.default_rng(0).random((30, 3)), np.arange(20) % 2
+    comp = oofkit.init(train=X[:20], test=X[20:], labels=y)
+    np.testing.assert_array_equal(comp.data.X, X[:20])
+    np.testing.assert_array_equal(comp.folds.y, y)
+
+
+def test_a_target_may_differ_from_a_feature_by_its_case_alone():
+    summary = begin(*frames(Y=np.arange(90) % 7)[:2])[1]
+    assert (summary.target, summary.features) == (("y",), ["x", "city", "Y"])
+
+
 def test_labels_that_lack_a_row_are_refused_and_a_list_of_classes_is_passed_over():
     train, test, sample = frames()
     write(train.drop(columns="y"), test, sample, labels=train[["id", "y"]][1:])

@@ -127,3 +127,18 @@ def test_columns_may_be_named_by_numbers():
     tables = frames(id=[f"s{n}" for n in ROWS], city=1)
     comp = oofkit.init(write(*(t.rename(columns={"x": "400.5", "city": "401"}) for t in tables)))
     assert list(comp.data.X) == ["400.5", "401"]
+
+
+def test_columns_that_repeat_or_have_a_hyphen_in_test_are_kept():
+    train, test, _ = frames(id_01=ROWS % 7)
+    tables = train, test.rename(columns={"id_01": "id-01"})
+    comp = oofkit.init(write(*(pd.concat([table, table[["x"]]], axis=1) for table in tables)))
+    assert list(comp.data.X) == ["x", "city", "id_01", "x.1"]
+
+
+def test_intervals_and_periods_of_a_frame():
+    months = pd.period_range("2024-01", periods=3, freq="M")[ROWS % 3]
+    X = oofkit.init(frames(band=pd.cut(ROWS % 4, [0.5, 2.5, 4.5]), month=months)).data.X
+    assert list(X.band.cat.categories) == ["(0.5, 2.5]", "(2.5, 4.5]"]
+    assert X.band.cat.codes[:4].tolist() == [-1, 0, 0, 1]
+    assert X.month[1] == pd.Timestamp("2024-02-01")
