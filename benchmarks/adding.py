@@ -21,6 +21,7 @@ from scipy.special import expit
 
 import oofkit
 from oofkit import threads
+from oofkit.progress import log
 
 READ = "import glob, pandas; [pandas.read_csv(p, engine={!r}) for p in glob.glob('files/*')]"
 
@@ -84,6 +85,7 @@ if __name__ == "__main__":
     parser.add_argument("--rows", type=int, default=500_000)
     parser.add_argument("--models", type=int, default=1000)
     args = parser.parse_args()
+    log.setLevel("ERROR")
     with tempfile.TemporaryDirectory() as scratch:
         times = listing(Path(scratch, "list"), args.models)
         times |= adding(Path(scratch, "add"), args.pairs, args.rows)

@@ -8,6 +8,7 @@ from oofkit.arrays import Floats
 from oofkit.errors import OofkitError, count, few
 from oofkit.folds import Folds
 from oofkit.sharing import classes
+from oofkit.sharing.excerpts import excerpt
 from oofkit.sharing.rows import Placed
 from oofkit.sharing.strays import candidates, without_strays
 from oofkit.tables import Table, column_key
@@ -89,8 +90,8 @@ def _opposed(table: Table, pair: list[str]) -> bool:
 
 
 def _head(table: Table, columns: list[str]) -> Floats:
-    spaced = table.take(np.arange(0, table.n_rows, 1 + table.n_rows // _HEAD))
-    values: Floats = np.column_stack([spaced.reading(name).values for name in columns])
+    rows = np.arange(0, table.n_rows, 1 + table.n_rows // _HEAD)
+    values: Floats = np.column_stack([excerpt(table, n, rows).reading(n).values for n in columns])
     return values[(np.abs(values) < 1e30).all(axis=1)].astype(np.float64)
 
 

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from oofkit import ids
 from oofkit.errors import OofkitError
 from oofkit.folds import Folds
+from oofkit.sharing.excerpts import excerpt
 from oofkit.sharing.options import Home
 from oofkit.tables import Table, column_key
 
@@ -23,7 +24,7 @@ def id_spec(table: Table, home: Home, given: str | None) -> str | None:
     folds = home.folds
     specs = [home.id, folds.layout.id, "id"] if home.id else [folds.layout.id]
     named = next((spec for spec in specs if table.has_ids(spec)), None)
-    others = [name for name in table.names if name not in index_columns(table)]
+    others = besides_index(table)
     if named or len(others) < 2:  # a lone column of ranks would pass for ids
         return named
     return next((name for name in others if holds_ids(table, name, folds)), None)
@@ -31,13 +32,19 @@ def id_spec(table: Table, home: Home, given: str | None) -> str | None:
 
 def index_columns(table: Table) -> list[str]:
     """Columns that pandas or R may have made of the row numbers."""
-    return [n for n in table.names if n in table.unnamed or column_key(n) in _INDEX_NAMES]
+    unnamed = set(table.unnamed)
+    return [n for n in table.names if n in unnamed or column_key(n) in _INDEX_NAMES]
+
+
+def besides_index(table: Table) -> list[str]:
+    index = set(index_columns(table))
+    return [name for name in table.names if name not in index]
 
 
 def holds_ids(table: Table, name: str, folds: Folds) -> bool:
     """Whether a column starts with different values that are all ids of ours."""
     with suppress(OofkitError):
-        head = table.take(slice(_HEAD))
+        head = excerpt(table, name, slice(_HEAD))
         if head.holds_numbers(name) and (np.modf(head.numbers(name))[0] != 0).any():
             return False
         return any(_among(ours, head.ids(name)) for ours in (folds.train_ids, folds.test_ids))

@@ -11,7 +11,7 @@ import numpy as np
 from oofkit.errors import OofkitError
 from oofkit.sharing import arrays
 from oofkit.sharing.columns import Block, blocks
-from oofkit.sharing.identifiers import index_columns
+from oofkit.sharing.identifiers import besides_index
 from oofkit.sharing.naming import Key, Part, part_named, words
 from oofkit.sharing.options import Home, Options
 from oofkit.sharing.rows import Placed, place
@@ -151,8 +151,7 @@ def _lists_folds(table: Table) -> bool:
     """``train_folds.csv`` is the data with a fold column; ``oof_5fold.csv`` is predictions."""
     if any(part_named(words(name)) for name in table.names):
         return False
-    others = [name for name in table.names if name not in index_columns(table)]
-    return all(is_whole(table, name) for name in others) or (
+    return all(is_whole(table, name) for name in besides_index(table)) or (
         fold_column(table) is not None and "oof" not in words(table.name)
     )
 

@@ -6,6 +6,7 @@ from oofkit.arrays import Floats
 from oofkit.errors import OofkitError, few
 from oofkit.folds import Folds
 from oofkit.metrics import ranks
+from oofkit.sharing.excerpts import excerpt
 from oofkit.sharing.identifiers import index_columns
 from oofkit.sharing.naming import says_prediction, words
 from oofkit.sharing.rows import Placed
@@ -59,13 +60,13 @@ def _is_stray(name: str, folds: Folds) -> bool:
 
 
 def _head(table: Table, name: str) -> Floats:
-    values: Floats = table.take(slice(_HEAD)).reading(name).values
+    values: Floats = excerpt(table, name, slice(_HEAD)).reading(name).values
     return values[np.isfinite(values)]
 
 
 def _mostly_numbers(table: Table, name: str) -> bool:
     """One damaged cell must get a message, not make a column vanish."""
-    return bool(table.take(slice(_HEAD)).reading(name).stray.mean() < 0.5)
+    return bool(excerpt(table, name, slice(_HEAD)).reading(name).stray.mean() < 0.5)
 
 
 def _equals_labels(placed: Placed, name: str, folds: Folds) -> bool:
@@ -76,7 +77,7 @@ def _equals_labels(placed: Placed, name: str, folds: Folds) -> bool:
     spelled = task.is_classification and task.class_values is not None
     for some in rows[:_HEAD], rows:
         places = some if isinstance(placed.order, slice) else placed.order[some]
-        values = placed.table.take(places).reading(name).values
+        values = excerpt(placed.table, name, places).reading(name).values
         labels = folds.y[some].reshape(len(some), -1).T
         forms = [*labels, *task.levels[labels]] if spelled else labels
         if not any(np.allclose(values, form, rtol=1e-6, atol=0) for form in forms):

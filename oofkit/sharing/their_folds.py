@@ -5,7 +5,8 @@ import numpy as np
 from oofkit.arrays import Array
 from oofkit.errors import OofkitError, few
 from oofkit.folds import Folds
-from oofkit.sharing.identifiers import index_columns
+from oofkit.sharing.excerpts import excerpt
+from oofkit.sharing.identifiers import besides_index
 from oofkit.sharing.naming import Key, words
 from oofkit.sharing.rows import Placed
 from oofkit.store.artifact import FoldStatus
@@ -26,14 +27,14 @@ def fold_column(table: Table) -> str | None:
 
 
 def is_whole(table: Table, name: str) -> bool:
-    values = table.take(slice(1000)).reading(name).values
+    values = excerpt(table, name, slice(1000)).reading(name).values
     return not (values[np.isfinite(values)] % 1).any()
 
 
 def only_column(placed: Placed) -> str:
     """The column of a file that is known to hold folds."""
     table = placed.table
-    names = [name for name in table.names if name not in (*placed.keys, *index_columns(table))]
+    names = [name for name in besides_index(table) if name not in placed.keys]
     column = fold_column(table) or (names[0] if len(names) == 1 else None)
     if column is None or placed.part != "oof":
         raise OofkitError(

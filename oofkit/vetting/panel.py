@@ -82,7 +82,7 @@ class Candidate:
         oof, test = self.oof, self.test
         shift = float(np.linalg.norm(test.mean - oof.mean)) / len(oof.mean) ** 0.5
         growth = max(test.spread - oof.spread, 0.7 * oof.spread - test.spread, 0)
-        return (shift + growth) / (oof.spread + TINY)
+        return float(shift + growth) / (oof.spread + TINY)
 
 
 class Panel:
