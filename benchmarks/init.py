@@ -1,6 +1,6 @@
 """Time `init` and the loading of the features against the pandas code that a user would write.
 
-    python benchmarks/init.py [--rows 1000 100000 5000000] [--repeats 3]
+    python benchmarks/init.py [--rows 1000 100000 5000000] [--repeats 5]
 
 Each contender runs in a process of its own, after its imports and one warm-up on a small table.
 The table has an id, six floats, two integers, two categories, a date and a binary target, and the

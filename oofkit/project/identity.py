@@ -45,7 +45,8 @@ def identify(inputs: Inputs, given: str | None) -> Identity:
     train_ids, test_ids = unique_ids(train, in_train), unique_ids(test, in_test)
     in_sample = None if sample is None else _sample_column(sample, test, spec)
     order: Ints | slice = slice(None)
-    if sample is not None and in_sample is not None:
+    is_example = inputs.has_short_sample and sample is not None and sample.has_ids(in_test)
+    if sample is not None and in_sample is not None and not is_example:
         listed = unique_ids(sample, in_sample)
         if in_test is not None:
             order = locate(test_ids, listed, f"Beside {test.name}, {sample.name}")

@@ -19,6 +19,7 @@ NO_TEST = (
     "Name them with --test or --sample. Any file with a row for each will do, such as a "
     "teammate's test predictions."
 )
+_EXAMPLE_ROWS = 20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,6 +47,12 @@ class Inputs:
     def train_only(self) -> list[str]:
         others = {*self.shared, *self.train.unnamed}
         return [name for name in self.train.names if name not in others]
+
+    @property
+    def has_short_sample(self) -> bool:
+        """Whether the sample shows a few rows as an example, and does not list the test rows."""
+        most = min(_EXAMPLE_ROWS, self.test.n_rows // 2)
+        return self.sample is not None and self.sample.n_rows <= most
 
     def _is_in_test(self, name: str) -> bool:
         """Where train has both ``y`` and ``Y``, the ``Y`` of test stands for one of them only."""
@@ -143,8 +150,8 @@ def read_inputs(settings: Settings, root: Path, frames: Mapping[str, Any]) -> In
     test = test or sample
     if test is None:
         raise OofkitError(f"Beside {train.name}, nothing says what the test rows are. {NO_TEST}")
-    for table in train, test:
-        if not table.n_rows:
+    for table in train, test, sample:
+        if table is not None and not table.n_rows:
             raise OofkitError(f"{table.name} has a header but no rows. Download or copy it again.")
     return Inputs(train, test, sample, tables.get("labels"))
 

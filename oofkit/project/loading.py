@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from oofkit import files
 from oofkit.dataset import Dataset
@@ -60,10 +61,13 @@ class Project:
     def dataset(self, store: Store) -> Dataset:
         from oofkit.project.features import frames
 
-        problem, self.problem = self.problem or self._read(store), None  # the text can go
+        problem, self.problem = self.problem or self._read(store), None
         folds = self._checked(problem, store)
         X, X_test = frames(problem.inputs, problem.features, self.settings.dates)
-        return Dataset(folds, X, X_test, problem.identity.spec)
+        dataset = Dataset(folds, X, X_test, problem.identity.spec)
+        del problem
+        pa.default_memory_pool().release_unused()  # or models could not use what the text took
+        return dataset
 
     def stamp(self, store: Store) -> None:
         """Remember the settings behind the folds file, and the files whose row order it has."""
@@ -83,8 +87,8 @@ class Project:
     def _read(self, store: Store) -> Problem:
         if not self.has_data:
             raise self._no_data()
-        inputs = read_inputs(self.settings, self.root, self.frames)
         settings = like(self.settings.but(metric=None), store.folds)
+        inputs = read_inputs(self.settings, self.root, self.frames)
         return pose(inputs, identify(inputs, settings.id), settings)
 
     def _no_data(self) -> OofkitError:

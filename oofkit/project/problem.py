@@ -58,6 +58,8 @@ def pose(inputs: Inputs, identity: Identity, settings: Settings) -> Problem:
     names = find_targets(inputs, settings.target, sample.asked, {name for name in taken if name})
     targets = [Target(train, name) for name in names]
     remarks: list[str] = []
+    if inputs.has_short_sample:
+        remarks.append("The sample has only a few rows, so submissions list those of test.")
     kind = settings.task or guess_kind(targets, settings.metric, sample, remarks)
     task, y = read_labels(targets, kind, settings.classes)
     if (

@@ -177,3 +177,18 @@ def test_a_sample_with_a_row_for_each_class_is_refused():
     with pytest.raises(OofkitError, match=r"has 2 rows for each row of test\.csv.*--sample none"):
         begin(train, test, sample)
     assert oofkit.init("data", sample="none").folds.n_test == TEST
+
+
+def test_a_sample_of_a_few_rows_gives_the_header_alone():
+    train, test, _ = frames()
+    comp, summary = begin(train, test, pd.DataFrame({"p": 0.5, "ID": [1, 2, 3]}), metric="auc")
+    written = submitted(comp)
+    assert (list(written), written["ID"].astype(int).tolist()) == (["p", "ID"], test.id.tolist())
+    assert "only a few rows" in summary.remarks[0]
+
+
+@pytest.mark.parametrize(("rows", "message"), [(0, "a header but no rows"), (29, "lacks 1 id")])
+def test_a_sample_that_was_cut_short_is_refused(rows, message):
+    train, test, sample = frames()
+    with pytest.raises(OofkitError, match=message):
+        begin(train, test, sample[:rows])
