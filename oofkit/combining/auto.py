@@ -6,7 +6,7 @@ rows. None is made by cross-validation, which on shared folds rewards flexibilit
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -23,10 +23,9 @@ from oofkit.combining.spaces import Space
 from oofkit.metrics import Metric
 
 _CELLS_FOR_TWO_VIEWS = 25_000_000  # beyond this, the copy would cost more than it is worth
-_SPREADS = 2.0 ** np.arange(-3, 3)  # times the linear stacker's
-_SPREAD_DOUBT = 0.5  # how far, in logarithms, the spread is expected to be from that
-_SECOND_SPREADS = 2.0 ** np.arange(-4, 5, 2)
-_SECOND_DOUBT = 1.5
+_DOUBLINGS = range(-3, 3)
+_SECOND_DOUBLINGS = range(-4, 5, 2)
+_DOUBTS = (0.5, 1.5)  # how far, in logarithms, each spread is expected to be from the usual one
 _ROWS_PER_MEMBER = 50
 _REWEIGHTINGS = 4
 
@@ -42,13 +41,16 @@ class Auto:
         if level.members == 1:
             return [consensus(level)] * len(fits)
         likelihood, every = Likelihood(level, fits), range(len(fits))
+        skilled = threads.each(lambda fit: _has_skill(likelihood, fit), every)
+        if not any(skilled):
+            return [consensus(level)] * len(fits)
         priors = [Linear().prior(likelihood, fit) for fit in every]
         points = newton.minimise(likelihood, priors, newton.begin(likelihood))
         priors = threads.each(lambda fit: _likeliest_prior(likelihood, fit, points[fit]), every)
         points = newton.minimise(likelihood, priors, points)
 
         def settle(fit: int) -> Blend:
-            if not _has_skill(likelihood, fit):
+            if not skilled[fit]:
                 return consensus(level)
             return blend_of(level, _toward_simple(likelihood, fit, points[fit], priors[fit]))
 
@@ -56,17 +58,31 @@ class Auto:
 
 
 def _likeliest_prior(likelihood: Likelihood, fit: int, point: Point) -> Prior:
-    """The penalty with the most evidence, by Laplace's approximation around ``point``."""
-    usual, best = Linear(), []
-    seconds = _SECOND_SPREADS if likelihood.level.space.views > 1 else [1.0]
-    for first, second in product(_SPREADS, seconds):
-        method = replace(usual, spread=usual.spread * first, second=usual.second * second)
-        prior = method.prior(likelihood, fit)
-        before, after = (np.linalg.slogdet(prior.precision + h)[1] for h in (0, point.hessian))
-        evidence = point.step(prior)[1] - prior.cost(point.beta) + (before - after) / 2
-        doubt = (np.log(first) / _SPREAD_DOUBT) ** 2 + (np.log(second) / _SECOND_DOUBT) ** 2
-        best.append((evidence - doubt / 2, method))
-    return max(best, key=lambda pair: pair[0])[1].prior(likelihood, fit)
+    """The penalty with the most evidence, by Laplace's approximation around ``point``.
+
+    The two spreads are doubled and halved from the linear stacker's, for as long as that helps.
+    """
+    usual, members = Linear(), likelihood.level.members
+    counts = np.array([members, likelihood.features - members])
+
+    def prior_at(first: int, second: int) -> Prior:
+        return Linear(usual.spread * 2.0**first, usual.second * 2.0**second).prior(likelihood, fit)
+
+    @cache
+    def evidence(doublings: tuple[int, int]) -> float:
+        prior, logs = prior_at(*doublings), np.log(2) * np.array(doublings)
+        # The prior's own determinant changes by the widening alone, once for each weight.
+        volume = counts @ logs + np.linalg.slogdet(prior.precision + point.hessian)[1] / 2
+        doubt = np.square(logs / _DOUBTS).sum() / 2
+        return float(point.step(prior)[1] - prior.cost(point.beta) - volume - doubt)
+
+    grid = list(product(_DOUBLINGS, _SECOND_DOUBLINGS if counts[1] else [0]))
+    here = (0, 0)
+    while True:
+        near = [at for at in grid if abs(at[0] - here[0]) + abs(at[1] - here[1]) / 2 <= 1]
+        if (best := max([here, *near], key=evidence)) == here:
+            return prior_at(*here)
+        here = best
 
 
 def _toward_simple(likelihood: Likelihood, fit: int, point: Point, prior: Prior) -> Floats:
@@ -106,7 +122,8 @@ def _has_skill(likelihood: Likelihood, fit: int) -> bool:
 
     def centred(values: Floats) -> Floats:
         values = values.take(rows, axis=1)
-        return (values - values.mean(axis=1, keepdims=True)).ravel().astype(np.float64)
+        deviations: Floats = values - values.mean(axis=1, keepdims=True)
+        return deviations.ravel().astype(np.float64)
 
     target = centred(level.target)
     luckiest = 2 * (2 * np.log(level.members) + 2)  # a squared z-score, with its variance doubled

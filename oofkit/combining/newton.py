@@ -49,6 +49,8 @@ def bounded_minimum(curvature: Floats, slope: Floats, lowest: Floats) -> Floats:
     """Minimise ``slope @ x + x @ curvature @ x / 2`` for ``x >= lowest``, by active sets."""
     # Exact copies of a member leave the curvature singular, to within its rounding.
     curvature = curvature + np.diag(1e-11 * curvature.diagonal())
+    if np.isinf(lowest).all():
+        return -np.linalg.solve(curvature, slope)
     x = np.maximum(lowest, 0.0)
     held, has_begun = np.zeros(len(x), bool), False
     for _ in range(10 * len(x) + 10):

@@ -154,10 +154,12 @@ def _bind(found: Definition, task: Task) -> Metric:
     loss = found.loss
     if task.is_classification != (loss in ("log", "balanced log")):
         loss = "log" if task.is_classification else "squared"
-    formula, of_tally = found.formula, None
-    if found.reads == "labels":
+    reads, formula, of_tally = found.reads, found.formula, None
+    if reads == "labels":
         formula, of_tally = _of_labels(found, task)
-    facts = (found.greater_is_better, found.reads, loss, formula, of_tally, found.k)
+    elif found.name == "mae" and task.is_classification:  # labels do better than probabilities
+        reads, of_tally = "labels", tally.accuracy
+    facts = (found.greater_is_better, reads, loss, formula, of_tally, found.k)
     return Metric(found.name, task, *facts)
 
 

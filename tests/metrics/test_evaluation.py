@@ -24,6 +24,17 @@ def test_the_threshold_for_f1_is_near_the_best_one_on_new_rows():
     assert f1_score(y[4000:], chance[4000:] > threshold) > best - 0.005
 
 
+def test_the_absolute_error_of_a_binary_target_is_that_of_decided_labels():
+    data = synthetic.dataset()
+    chance = synthetic.member(data).oof
+    mae, accuracy = (
+        metrics.evaluate(metrics.get(name, data.folds.task), data.folds, chance, "probability")
+        for name in ("mae", "accuracy")
+    )
+    assert mae.value == pytest.approx(1 - accuracy.value)
+    assert mae.value < np.abs(chance[:, 0] - data.folds.y).mean()
+
+
 def test_cut_points_undo_the_shrinkage_of_a_regressor():
     data = synthetic.dataset("ordinal", rows=2000)
     kappa, pred = metrics.get("qwk", data.folds.task), synthetic.member(data, 0.3).oof
