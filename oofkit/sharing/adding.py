@@ -77,8 +77,7 @@ def _of_pair(
     def make() -> Artifact:
         status, source = (stated, "--folds") if stated else fold_status(pair, haul.folds)
         if status == "different" and not options.other_folds:
-            evidence = f"{pair.name} was made on other folds than ours, as {source} shows"
-            raise FaultError("other-folds", evidence)
+            raise FaultError("other-folds", f"{source} shows other folds than ours")
         return build(pair, home.folds, status, options)
 
     return _Offer(pair.name, make, _described(pair.oof), _described(pair.test))

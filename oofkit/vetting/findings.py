@@ -72,7 +72,8 @@ CODES = {
     ),
     "other-folds": (
         "Stacking across different folds leaks labels, so the ensemble's score is optimistic.",
-        "Have it trained again on this store's folds, or add it with --other-folds.",
+        "Have it trained again on this store's folds, adopt its folds with `oofkit init DATA "
+        "--folds-from FILE`, or add it with --other-folds.",
     ),
 }
 
