@@ -49,19 +49,19 @@ def flights():
 
 def wide():
     X, y = make_classification(20_000, 300, n_informative=40, flip_y=0.1, random_state=0)
-    return pd.DataFrame(X).add_prefix("x"), y, "auc", 100
+    return pd.DataFrame(X).add_prefix("x"), y, "auc", 60
 
 
 def categories():
-    """Five classes, twelve categories of 10 to 1,000 levels, and eight numbers."""
+    """Five classes, twelve categories of 10 to 300 levels, and eight numbers."""
     rng, rows = np.random.default_rng(0), 80_000
     X = pd.DataFrame(rng.normal(size=(rows, 8))).add_prefix("x")
     logits = np.sin(X.to_numpy() @ rng.normal(size=(8, 5)) / 2)
-    for index, levels in enumerate([10, 30, 100, 1000] * 3):
+    for index, levels in enumerate([10, 30, 100, 300] * 3):
         codes = (rng.random(rows) ** 3 * levels).astype(int)
         X[f"c{index}"] = np.char.add("v", codes.astype(str))
         logits += rng.normal(0, 0.4, (levels, 5))[codes]
-    return X, (logits + rng.gumbel(size=logits.shape)).argmax(axis=1), "logloss", 100
+    return X, (logits + rng.gumbel(size=logits.shape)).argmax(axis=1), "logloss", 60
 
 
 def small():
@@ -70,8 +70,9 @@ def small():
 
 
 class Case:
-    def __init__(self, table, library):
-        X, y, metric, rounds = table()
+    def __init__(self, table, library, rounds):
+        X, y, metric, usual = table()
+        rounds = rounds or usual
         order = np.random.default_rng(0).permutation(len(X))
         whole = X.assign(y=np.asarray(y)).iloc[order].reset_index(drop=True).reset_index(names="id")
         cut = round(len(X) * 0.6)
@@ -193,6 +194,12 @@ WAYS = {
 }
 
 
+def measured(case, way):
+    began, spent = time.perf_counter(), time.process_time()
+    pred = WAYS[way](case)
+    return time.perf_counter() - began, time.process_time() - spent, case.score(pred)
+
+
 def main():
     tables = {table.__name__: table for table in (flights, wide, categories, small)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
@@ -200,22 +207,18 @@ def main():
     parser.add_argument("library", choices=["lgbm", "xgb"])
     parser.add_argument("--only", default="oofkit,alone,loop", help=f"of {','.join(WAYS)}")
     parser.add_argument("--repeats", type=int, default=1, help="the quickest counts")
+    parser.add_argument("--rounds", type=int, help="the most that a fold may boost")
     args = parser.parse_args()
     logging.getLogger("oofkit").disabled = True
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        case = Case(tables[args.table], args.library)
+        case = Case(tables[args.table], args.library, args.rounds)
         warm_up = clone(case.model).set_params(n_estimators=2)  # imports, for every way alike
-        case.comp.train("warm", warm_up)
-        best = {}
-        for way in args.only.split(",") * args.repeats:
-            began, spent = time.perf_counter(), time.process_time()
-            pred = WAYS[way](case)
-            taken = (time.perf_counter() - began, time.process_time() - spent, case.score(pred))
-            best[way] = min(taken, best.get(way, taken))
-    print(f"{args.table} {case.X.shape}, {len(case.X_test):,} test rows, {args.library}\n")
-    print(f"| way | seconds | CPU seconds here | test {case.metric} |\n|---|---|---|---|")
-    for way, (seconds, spent, score) in best.items():
-        print(f"| {way} | {seconds:.2f} | {spent:.2f} | {score} |")
+        case.comp.train("warm", warm_up, early_stopping=2)
+        print(f"{args.table} {case.X.shape}, {len(case.X_test):,} test rows, {args.library}\n")
+        print(f"| way | seconds | CPU seconds here | test {case.metric} |\n|---|---|---|---|")
+        for way in args.only.split(","):
+            seconds, spent, score = min(measured(case, way) for _ in range(args.repeats))
+            print(f"| {way} | {seconds:.2f} | {spent:.2f} | {score} |", flush=True)
 
 
 if __name__ == "__main__":

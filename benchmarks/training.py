@@ -8,12 +8,14 @@ python benchmarks/training.py kill     the work that a kill costs boosters that 
 import argparse
 import hashlib
 import logging
+import os
 import tempfile
 import time
 import warnings
 from contextlib import chdir
 from pathlib import Path
 
+import joblib
 import lightgbm
 import numpy as np
 import pandas as pd
@@ -42,11 +44,13 @@ def usual_loop(model, X, folds):
     return roc_auc_score(folds.y, oof)
 
 
-def on_noise(seed):
+def on_noise(folder, seed):
+    os.environ["OOFKIT_THREADS"] = "1"
+    logging.getLogger("oofkit").disabled = True
     rng = np.random.default_rng([seed, 1])
     whole = table(510, 5, seed).assign(level=[f"v{code}" for code in rng.integers(100, size=510)])
     train = whole[:500].assign(y=rng.permutation(500) % 2)
-    comp = oofkit.init((train, whole[500:]), path=str(seed), metric="auc")
+    comp = oofkit.init((train, whole[500:]), path=folder, metric="auc")
     numbers = {"X": comp.data.X.iloc[:, :5], "X_test": comp.data.X_test.iloc[:, :5]}
     common = {"n_estimators": 100, "learning_rate": 0.1, "n_jobs": 1}
     lgbm = LGBMClassifier(num_leaves=8, metric="auc", verbose=-1, **common)
@@ -54,7 +58,9 @@ def on_noise(seed):
     encoder = oofkit.TargetEncoder(["level"], drop=True)
 
     def pooled(model, **options):
-        return roc_auc_score(comp.folds.y, comp.train("m", model, **options).artifact.oof)
+        return roc_auc_score(
+            comp.folds.y, comp.train("m", model, keep_models=False, **options).artifact.oof
+        )
 
     return {
         "LightGBM, early stopping": pooled(lgbm, early_stopping=20, **numbers),
@@ -67,7 +73,10 @@ def on_noise(seed):
 
 
 def noise(seeds):
-    scores = pd.DataFrame(map(on_noise, range(seeds or 200)))
+    calls = (
+        joblib.delayed(on_noise)(Path(str(seed)).resolve(), seed) for seed in range(seeds or 200)
+    )
+    scores = pd.DataFrame(joblib.Parallel(-1)(calls))
     print("| model | mean OOF AUC | standard error |\n|---|---|---|")
     for name, column in scores.items():
         print(f"| {name} | {column.mean():.4f} | {column.sem():.4f} |")
