@@ -87,7 +87,7 @@ def listed(title: str, reasons: Mapping[str, str], always_named: bool = False) -
         names[reason].append(name)
     lines = [
         f"- {few(group, 6)}: {reason}"
-        if always_named or not reason.startswith(group[0])
+        if always_named or not reason.startswith((f"{group[0]} ", f"{group[0]}:"))
         else f"- {reason}"
         for reason, group in names.items()
     ]

@@ -61,7 +61,9 @@ def test_folds_may_be_given_as_a_file_an_array_or_a_column():
         added = team.comp.add(f"m{seed}", oof=oof.assign(part_no=fold), test=test, folds=folds)
         assert statuses(added) == ["verified"]
     oof, test = team.model()
-    assert "as --folds shows" in team.refusal("a", oof=oof, test=test, folds=np.roll(fold, 1))
+    assert "--folds shows other folds" in team.refusal(
+        "a", oof=oof, test=test, folds=np.roll(fold, 1)
+    )
 
 
 def test_a_fold_file_speaks_for_the_models_beside_it_only():
@@ -73,4 +75,4 @@ def test_a_fold_file_speaks_for_the_models_beside_it_only():
     np.save("in/one/folds_b.npy", np.roll(team.folds.fold[0], 1))
     added = team.comp.add("in")
     assert {m.name: m.folds for m in added.added} == {"a": "verified", "5fold_c": "unknown"}
-    assert "as one/folds_b.npy shows" in added.refused["b"]
+    assert "one/folds_b.npy shows other folds" in added.refused["b"]
