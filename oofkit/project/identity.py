@@ -109,8 +109,8 @@ def _from_sample(inputs: Inputs, sample: Table) -> str | None:
         # A sample may give a column's name to ids that hold more than that column.
         cells = sample.text(keys[0])
         is_more = not pc.any(pc.equal(cells, test.take(slice(1)).text(keys[0])[0])).as_py()
-        found = (is_more and templates.spelling(test, cells)) or keys[0]
-        return inputs.train.find(found) or found
+        spec = (is_more and templates.spelling(test, cells)) or keys[0]
+        return inputs.train.find(spec) or spec
     if named and named[0] not in test.unnamed and _LIKE_ID.search(named[0]):
         return named[0]  # its faults will be named
     if listed is None:
