@@ -26,7 +26,7 @@ _CELLS_FOR_TWO_VIEWS = 25_000_000  # beyond this, the copy would cost more than 
 _DOUBLINGS = range(-3, 3)
 _SECOND_DOUBLINGS = range(-4, 5, 2)
 _DOUBTS = (0.5, 1.5)  # how far, in logarithms, each spread is expected to be from the usual one
-_ROWS_PER_MEMBER = 50
+ROWS_PER_MEMBER = 50  # with fewer, what the members saw of the other folds starts to tell
 _REWEIGHTINGS = 4
 
 
@@ -93,7 +93,7 @@ def _toward_simple(likelihood: Likelihood, fit: int, point: Point, prior: Prior)
     freedom = np.linalg.solve(point.hessian + prior.precision, point.hessian).diagonal()
     chance = freedom[:features][beta[:features] == 0].sum()
     # Members saw the labels of the other folds, which can double what chance alone achieves.
-    chance *= 1 + min(1.0, _ROWS_PER_MEMBER * members / len(likelihood.fits[fit]))
+    chance *= 1 + min(1.0, ROWS_PER_MEMBER * members / len(likelihood.fits[fit]))
     difference = point.beta - beta
     found = float(difference @ point.hessian @ difference)
     share = 1 - float(chance) / found if 0 < chance < found else 0.0

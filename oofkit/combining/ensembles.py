@@ -8,11 +8,12 @@ import numpy as np
 from oofkit import metrics, threads
 from oofkit.arrays import Floats
 from oofkit.combining import advice
+from oofkit.combining.auto import ROWS_PER_MEMBER
 from oofkit.combining.combined import Combined
 from oofkit.combining.crossfitting import Ensemble, fit_ensemble
 from oofkit.combining.formula import Formula
 from oofkit.combining.members import as_list, matches, precision, without
-from oofkit.combining.methods import method_of
+from oofkit.combining.methods import AVERAGES, method_of
 from oofkit.combining.request import Request, asked_for, summable
 from oofkit.errors import OofkitError, count, few, unknown
 from oofkit.folds import Folds
@@ -65,7 +66,7 @@ def combine(store: Store, metric: Metric, request: Request) -> Combined:
         gain=metrics.paired(metric, folds, of_ensemble, of_best) if len(entries) > 1 else None,
         excluded=excluded,
         findings=findings,
-        notes=_notes(entries),
+        notes=_other_folds(entries) + _too_flexible(request, entries, len(ensemble.oof)),
         suggestion=suggestion,
     )
 
@@ -165,11 +166,21 @@ def _by_weight(entries: list[Entry], weights: Floats | None) -> dict[str, float 
     return dict(sorted(zip(names, weights.tolist(), strict=True), key=lambda p: (-abs(p[1]), p[0])))
 
 
-def _notes(entries: list[Entry]) -> list[str]:
+def _other_folds(entries: list[Entry]) -> list[str]:
     doubtful = sorted(entry.name for entry in entries if entry.meta.fold_status != "verified")
     if not doubtful:
         return []
     return [
         f"The folds of {count(len(doubtful), 'member')} ({few(doubtful)}) are unknown or differ "
         "from this store's, so the score may be a little optimistic."
+    ]
+
+
+def _too_flexible(request: Request, entries: list[Entry], rows: int) -> list[str]:
+    if request.method_name in ("auto", *AVERAGES) or rows >= ROWS_PER_MEMBER * len(entries):
+        return []
+    return [
+        f"With {count(len(entries), 'member')} on {count(rows, 'row')}, this method can fit what "
+        "the members saw of the other folds, and its score and gain may be optimistic. The method "
+        "auto guards against that."
     ]

@@ -56,6 +56,13 @@ def test_a_gain_within_the_noise_is_called_so_and_another_preset_suggested():
     assert "oofkit train mlp" in text
 
 
+def test_a_flexible_method_on_few_rows_for_its_members_is_called_optimistic():
+    comp, _ = competition(members=4, rows=150)
+    assert "may be optimistic" in comp.combine(method="linear").notes[0]
+    assert not comp.combine().notes
+    assert not comp.combine(["m0", "m1"], method="linear").notes
+
+
 def test_one_model_is_its_own_ensemble():
     comp, _ = competition(members=1)
     combined = comp.combine()
