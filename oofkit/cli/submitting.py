@@ -40,6 +40,9 @@ def average(
     id: Annotated[
         str | None, typer.Option(metavar="COL", help="The id column, outside a competition.")
     ] = None,
+    encoding: Annotated[
+        str | None, typer.Option(metavar="E", help="Of the files.  [default: utf-8]")
+    ] = None,
     store: StoreDir = None,
     as_json: Json = False,
 ) -> None:
@@ -53,9 +56,12 @@ def average(
     except NoCompetitionError:
         if store is not None:
             raise
-        show(oofkit.average(files, output, weights=shares, rank=rank, id=id), as_json)
+        show(
+            oofkit.average(files, output, weights=shares, rank=rank, id=id, encoding=encoding),
+            as_json,
+        )
     else:
-        show(comp.average(files, output, weights=shares, rank=rank), as_json)
+        show(comp.average(files, output, weights=shares, rank=rank, encoding=encoding), as_json)
 
 
 @app.command()

@@ -81,7 +81,9 @@ class Submitting(Workspace):
         note_score(self.store, self.metric, name, lb)
         return self.submissions()
 
-    def check_submission(self, path: str | os.PathLike[str]) -> "Validation":
+    def check_submission(
+        self, path: str | os.PathLike[str], *, encoding: str | None = None
+    ) -> "Validation":
         """Check any CSV file against the sample submission, and list every fault at once.
 
         Examples
@@ -92,7 +94,7 @@ class Submitting(Workspace):
         """
         from oofkit.submission.validation import validate
 
-        return validate(Path(path), self.store.folds, self.metric)
+        return validate(Path(path), self.store.folds, self.metric, encoding)
 
     def average(
         self,
@@ -101,6 +103,7 @@ class Submitting(Workspace):
         *,
         weights: Sequence[float] | None = None,
         rank: bool = False,
+        encoding: str | None = None,
     ) -> "Averaged":
         """Average submissions that have no out-of-fold predictions. The result gets no score.
 
@@ -114,10 +117,11 @@ class Submitting(Workspace):
         >>> comp.average(files, weights=[3, 1]).weights
         {'linear.csv': 0.75, 'tree.csv': 0.25}
         """
-        from oofkit.submission.averaging import average_in
+        from oofkit.submission.averaging import average_in, read_sheets, shares
 
         path = self.output_path(path)
-        return average_in(self.store, self.metric, files, path, weights, rank, self._slug())
+        sheets, parts = read_sheets(files, path, encoding), shares(files, weights)
+        return average_in(self.store, self.metric, sheets, parts, rank, path, self._slug())
 
     def output_path(self, path: str | os.PathLike[str]) -> Path:
         """The path, unless writing there would destroy the data, the settings or the store."""

@@ -77,6 +77,7 @@ def average(
     weights: Sequence[float] | None = None,
     rank: bool = False,
     id: str | None = None,
+    encoding: str | None = None,
 ) -> Averaged:
     r"""Average submission files, outside any competition.
 
@@ -96,6 +97,8 @@ def average(
     id : str, optional
         The id column, where its name and place do not give it away, or a template such as
         ``"{city}_{week}"`` where several columns name a row.
+    encoding : str, optional
+        The files' encoding, if not UTF-8. The result is in UTF-8.
 
     Examples
     --------
@@ -108,7 +111,7 @@ def average(
     """
     sheets = [
         sheet.without_header() if sheet.header_is_data() else sheet
-        for sheet in read_sheets(files, Path(path))
+        for sheet in read_sheets(files, Path(path), encoding)
     ]
     layout = guess_layout(sheets, id)
     sample = Sample(layout, sheets[0].ids(layout.id))
@@ -118,15 +121,14 @@ def average(
 def average_in(
     store: Store,
     metric: Metric,
-    files: Files,
-    path: Path,
-    weights: Sequence[float] | None,
+    sheets: list[Sheet],
+    weights: dict[str, float],
     rank: bool,
+    path: Path,
     slug: str | None,
 ) -> Averaged:
     """Average files that are held to a competition's sample, and remember the result."""
-    sheets, sample = read_sheets(files, path), Sample.of(store.folds, metric, slug)
-    result = average_as(sample, sheets, shares(files, weights), rank, path)
+    result = average_as(Sample.of(store.folds, metric, slug), sheets, weights, rank, path)
     name, parts = path.name, result.weights
     keep(
         store,
@@ -135,11 +137,11 @@ def average_in(
     return replace(result, recorded=True)
 
 
-def read_sheets(files: Files, path: Path) -> list[Sheet]:
+def read_sheets(files: Files, path: Path, encoding: str | None) -> list[Sheet]:
     if isinstance(files, str | os.PathLike) or len(files) < 2:
         raise OofkitError("Averaging takes a list of two or more submission files.")
     check_output(path, [source_of(file).path for file in files])
-    return threads.each(read_table, files)
+    return threads.each(lambda file: read_table(file, encoding), files)
 
 
 def shares(files: Files, weights: Sequence[float] | None) -> dict[str, float]:

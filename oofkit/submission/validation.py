@@ -62,7 +62,7 @@ class Validation(Result):
         ]
 
 
-def validate(path: Path, folds: Folds, metric: Metric, encoding: str | None = None) -> Validation:
+def validate(path: Path, folds: Folds, metric: Metric, encoding: str | None) -> Validation:
     """Hold a file to the sample's header and ids, and to the values that the metric takes."""
     layout = layout_for(folds, metric)
     wanted, _ = in_sample_order(folds, np.arange(folds.n_test))

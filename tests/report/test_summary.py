@@ -4,15 +4,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy.special import logit
+from scipy.special import logit, softmax
 from scipy.stats import ks_2samp
 from sklearn import metrics as sk
 from sklearn.linear_model import LinearRegression
 
 import oofkit
 from oofkit import OofkitError
+from oofkit.layout import Layout
 from oofkit.report import contributions, survey
 from oofkit.store import Artifact, Member
+from oofkit.task import Task
 from tests import synthetic
 from tests.submission.stores import competition, dataset
 
@@ -116,6 +118,27 @@ def test_the_loss_is_that_of_combining_without_the_member(kind, is_estimate, mon
         loss = comp.combine(others, method="linear", name="less").score - whole.score
         assert member.loss == pytest.approx(loss, rel=0.2 if is_estimate else 1e-3)
         assert (member.loss_is_estimate, len(member.fold_weights)) == (is_estimate, 5)
+
+
+def test_the_estimated_loss_stays_sane_where_the_ensemble_is_all_but_certain(monkeypatch):
+    rng, classes = np.random.default_rng(0), tuple("abcdefghijkl")
+    signal = 5 * np.eye(12)[y := rng.integers(0, 12, 2000)] + rng.normal(size=(2000, 12))
+    task, layout = (
+        Task("multiclass", ("y",), classes),
+        Layout(classes, None, classes, "probabilities"),
+    )
+    data = dataset("multiclass", 1500, 500, task=task, layout=layout, y=y[:1500])
+    comp = competition(data, members=0)
+    for name, sharpness, trees in ("forest", 0.7, 300), ("twin", 1, 30), ("sharp", 2, 10**6):
+        chance = softmax(sharpness * (signal + 0.5 * rng.normal(size=signal.shape)), axis=1)
+        votes = np.split(rng.multinomial(trees, chance) / trees, [1500])
+        comp.store.save(name, Artifact.of(data.folds, *votes, "probability"))
+    whole = comp.combine()
+    monkeypatch.setattr(contributions, "_MOST_REFITS", 0)
+    for member in summary_of(comp).members:
+        others = [name for name in whole.weights if name != member.name]
+        loss = comp.combine(others, name="less").score - whole.score
+        assert member.loss < 3 * loss + 0.005
 
 
 def test_a_stacker_without_weights_still_has_losses():

@@ -140,3 +140,11 @@ def test_rows_that_several_columns_name():
         oofkit.average(["a.csv", "b.csv"])
     written = oofkit.average(["a.csv", "b.csv"], id="{city}_{week}").path.read_text()
     assert written == "city,week,y\nsan_juan,1,1\nsan_juan,02,2.5\niq,1,3.5\n"
+
+
+def test_files_in_another_encoding(cli):
+    for name, value in ("a.csv", 0.25), ("b.csv", 0.75):
+        Path(name).write_text(f"id,预测\n1,{value}\n2,0.125\n", "gbk")
+    assert "--encoding" in cli("average", "a.csv", "b.csv").stderr
+    assert cli("average", "a.csv", "b.csv", "--encoding", "gbk").returncode == 0
+    assert Path("average.csv").read_text("utf-8") == "id,预测\n1,0.5\n2,0.125\n"
