@@ -17,7 +17,7 @@ _UNJUDGED = 0.08  # the share that a model is assumed to have until an ensemble 
 _DOUBT = 0.1  # how much share it takes to move the opinion of a view or a candidate
 _CROWD = 6  # among fewer members than this, a large weight is no distinction
 _SECONDS_FOR_EFFORT = 4  # in a short run, more kinds of model gain more than longer training does
-_VARIATION = 0.4  # the promise of a candidate that has been tried, in another shape
+_VARIATION = 0.5  # the promise of a candidate that has been tried, in another shape
 
 
 class Planner:
@@ -117,7 +117,7 @@ class Planner:
     def _worth(self, trial: Trial, merits: Mapping[object, float]) -> float:
         shares = self._of_preset(trial.preset)
         usual = (sum(shares) + 0.03) / (len(shares) + 0.2)
-        promise = _VARIATION if trial.variation else trial.candidate.promise
+        promise = _VARIATION / sqrt(trial.variation) if trial.variation else trial.candidate.promise
         merit = prod(merits.get(trait, 1.0) for trait in _traits(trial))
         return usual * merit * promise * sqrt(min(trial.effort, 1))
 

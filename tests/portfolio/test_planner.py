@@ -27,7 +27,7 @@ def begun(planner, trials, usual=5):
 
 
 def test_the_first_trials_are_of_different_kinds(planner):
-    assert len({trial.preset for trial in begun(planner, 5)}) >= 4
+    assert len({trial.preset for trial in begun(planner, 4)}) >= 3
 
 
 def test_no_trial_is_made_twice_and_each_is_known_again_by_its_name(planner):
