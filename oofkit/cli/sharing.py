@@ -10,6 +10,7 @@ from oofkit.cli.frame import Json, MetricName, StoreDir, app, competition, show
 Url = Annotated[
     str, typer.Argument(metavar="URL", help="A folder, or a URL such as s3://team/comp.")
 ]
+Encoding = Annotated[str | None, typer.Option(metavar="E", help="Of CSV files.  [default: utf-8]")]
 
 
 @app.command()
@@ -43,9 +44,7 @@ def add(
     ] = None,
     author: Annotated[str | None, typer.Option(metavar="WHO", help="Who made them.")] = None,
     tag: Annotated[list[str] | None, typer.Option(metavar="T", help="A tag. Repeatable.")] = None,
-    encoding: Annotated[
-        str | None, typer.Option(metavar="E", help="Of CSV files.  [default: utf-8]")
-    ] = None,
+    encoding: Encoding = None,
     metric: MetricName = None,
     store: StoreDir = None,
     as_json: Json = False,
@@ -73,6 +72,7 @@ def check(
         Path | None, typer.Argument(metavar="[FILE]", help="A submission to check instead.")
     ] = None,
     data: Annotated[bool, typer.Option("--data", help="Check the data and folds instead.")] = False,
+    encoding: Encoding = None,
     store: StoreDir = None,
     as_json: Json = False,
 ) -> None:
@@ -81,7 +81,7 @@ def check(
         raise typer.BadParameter("give a file or --data, not both")
     comp = competition(store)
     if file is not None:
-        show(comp.check_submission(file), as_json)
+        show(comp.check_submission(file, encoding=encoding), as_json)
     else:
         show(comp.check_data() if data else comp.check(), as_json)
 
