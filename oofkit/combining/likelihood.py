@@ -9,7 +9,7 @@ from oofkit.arrays import Floats, Ints
 from oofkit.combining.level import Level, Rows
 from oofkit.combining.losses import intercepts, loss_of, row_weights
 
-_BLOCK_CELLS = 2**18  # read twice in a row, so the second time they come from the cache
+_BLOCK_CELLS = 2**17  # read twice in a row, so the second time they come from the cache
 _TRIAL_CELLS = 3000
 _HESSIAN_ROWS_PER_MEMBER = 40
 _HESSIAN_CELLS = 12_000
@@ -48,7 +48,7 @@ class Likelihood:
             total = (loss * weight).sum(axis=1, dtype=np.float64)
             return np.column_stack([total, by_weights, slope.sum(axis=2).T])
 
-        run = threads.each if values.size > 8 * _BLOCK_CELLS else map
+        run = threads.each if values.size > 16 * _BLOCK_CELLS else map
         sums = np.sum(list(run(of_block, self._blocks)), axis=0)
         return sums[:, 0], sums[:, 1 : 1 + self.size]
 
@@ -60,7 +60,7 @@ class Likelihood:
         rows, times = _sample(mass, int(wanted))
         weight = self.weight[fit, rows] * times
         total = np.zeros((self.size,) * 2)
-        step = max(_BLOCK_CELLS // self.features, 2048) // self.width + 1
+        step = max(2 * _BLOCK_CELLS // self.features, 2048) // self.width + 1
         for part in (slice(at, at + step) for at in range(0, len(rows), step)):
             values, at = self.level.values.take(rows[part], axis=2), rows[part]
             total += self.loss.hessian(values, eta[:, at], target[:, at], scale, weight[part])
