@@ -17,9 +17,7 @@ Encoding = Annotated[str | None, typer.Option(metavar="E", help="Of CSV files.  
 def add(
     paths: Annotated[
         list[Path],
-        typer.Argument(
-            metavar="PATH...", help="Parquet, CSV, .npy or .npz files, folders or zips."
-        ),
+        typer.Argument(metavar="PATH", help="Parquet, CSV, .npy or .npz files, folders or zips."),
     ],
     test: Annotated[
         Path | None, typer.Option(metavar="PATH", help="The test file for one OOF file.")
@@ -69,7 +67,7 @@ def add(
 @app.command()
 def check(
     file: Annotated[
-        Path | None, typer.Argument(metavar="[FILE]", help="A submission to check instead.")
+        Path | None, typer.Argument(metavar="FILE", help="A submission to check instead.")
     ] = None,
     data: Annotated[bool, typer.Option("--data", help="Check the data and folds instead.")] = False,
     encoding: Encoding = None,
