@@ -30,9 +30,9 @@ SELECTIONS = {  # metric, members, rows, classes
     "rmse": [("rmse", 100, 500_000, 2)],
     "multiclass": [("logloss", 100, 500_000, 3)],
     "mae": [("mae", 100, 500_000, 2)],
-    "f1": [("f1", 50, 100_000, 2)],
+    "f1": [("f1", 20, 50_000, 2)],
     "small": [(metric, 20, 5000, 2) for metric in ("auc", "logloss", "rmse")],
-    "hill": [("auc", 15, 20_000, 2), ("rmse", 20, 100_000, 2)],
+    "hill": [("auc", 10, 10_000, 2), ("rmse", 15, 50_000, 2)],
 }
 
 
