@@ -39,5 +39,5 @@ def test_nothing_in_it_is_lost(comp):
 
 
 def test_work_goes_on_in_it(comp):
-    comp.train("new", "linear")
+    comp.train("new", "kernel")
     assert set(comp.combine().weights) == {"knn", "linear", "new"}
