@@ -8,4 +8,6 @@ from oofkit.tables import Table
 
 def excerpt(table: Table, name: str, rows: Ints | slice) -> Table:
     """Some rows of one column."""
-    return replace(table, columns={name: table.column(name)}).take(rows)
+    # Arrow joins all the chunks of a column before it picks rows, so the unused end goes first.
+    end = None if isinstance(rows, slice) else int(rows.max(initial=0)) + 1
+    return replace(table, columns={name: table.column(name)[:end]}).take(rows)
