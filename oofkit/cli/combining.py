@@ -24,7 +24,7 @@ def list_models(
 def combine(
     models: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[MODEL...]", help="Names or globs.  [default: all base models]"),
+        typer.Argument(metavar="MODEL", help="Names or globs.  [default: all base models]"),
     ] = None,
     method: Annotated[
         str, typer.Option(metavar="M", help="auto, mean, rank, geometric, greedy, hill or linear.")
@@ -65,7 +65,7 @@ def combine(
 
 @app.command()
 def remove(
-    models: Annotated[list[str], typer.Argument(metavar="NAME...", help="Names or globs.")],
+    models: Annotated[list[str], typer.Argument(metavar="NAME", help="Names or globs.")],
     store: StoreDir = None,
     as_json: Json = False,
 ) -> None:

@@ -41,7 +41,9 @@ def run(
 
 @app.command()
 def demo(
-    folder: Annotated[Path, typer.Argument(metavar="[FOLDER]")] = Path("oofkit-demo"),
+    folder: Annotated[
+        Path, typer.Argument(metavar="FOLDER", help="A new folder for its files.")
+    ] = Path("oofkit-demo"),
     as_json: Json = False,
 ) -> None:
     """Run a small real competition, offline."""

@@ -13,7 +13,7 @@ def train(
     presets: Annotated[
         list[str],
         typer.Argument(
-            metavar="PRESET...",
+            metavar="PRESET",
             help="lgbm, xgb, catboost, gbdt, rf, et, ada, linear, svm, knn or mlp.",
         ),
     ],
@@ -50,7 +50,7 @@ def predict(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="Rows like those of the test file.")],
     name: Annotated[
         str | None,
-        typer.Argument(metavar="[NAME]", help="A model.  [default: the latest ensemble]"),
+        typer.Argument(metavar="NAME", help="A model.  [default: the latest ensemble]"),
     ] = None,
     output: Annotated[
         Path, typer.Option("-o", "--output", metavar="FILE", help="The file to write.")

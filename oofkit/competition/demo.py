@@ -1,16 +1,14 @@
 """A small real competition, from the data that scikit-learn ships."""
 
 import os
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from oofkit.competition.opening import init
+from oofkit.display import Block, Result
 from oofkit.errors import OofkitError
 from oofkit.files import replacing, write_text
-from oofkit.progress import note
-
-if TYPE_CHECKING:
-    from oofkit.portfolio import Finished
+from oofkit.portfolio import Finished
 
 _GUIDE = """\
 # oofkit's demo
@@ -34,7 +32,20 @@ In this folder, try:
 """
 
 
-def demo(folder: str | os.PathLike[str] = "oofkit-demo") -> "Finished":
+@dataclass(frozen=True, repr=False)
+class Demo(Result):
+    folder: Path
+    run: Finished
+
+    def blocks(self) -> list[Block]:
+        return [
+            *self.run.ensemble.blocks()[:-2],
+            f"The submission and all other files are in {self.folder}. Open report.html there in "
+            "a browser, and see README.md for what to try next.",
+        ]
+
+
+def demo(folder: str | os.PathLike[str] = "oofkit-demo") -> Demo:
     """Run a competition on handwritten digits in ``folder``, offline, and write its report."""
     root = Path(folder)
     guide = root / "README.md"
@@ -47,8 +58,7 @@ def demo(folder: str | os.PathLike[str] = "oofkit-demo") -> "Finished":
     comp = init(root / "data", path=root, metric="logloss")
     finished = comp.run(path=root / "submission.csv")
     comp.report(root / "report.html")
-    note(f"The demo's files are in {root}. Start with README.md and report.html.")
-    return finished
+    return Demo(root, finished)
 
 
 def _write_digits(data: Path) -> None:

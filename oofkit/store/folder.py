@@ -1,6 +1,7 @@
 """The store: a folder of files that any number of processes may use at once, without a lock."""
 
 import secrets
+import os
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -184,17 +185,22 @@ class Store:
             return True
         return False
 
-    def _paths(self) -> list[Path]:
+    def _names(self) -> list[str]:
+        # Plain strings, since this is asked for each model of a thousand that are added.
+        found = os.listdir(self.models) if self.models.is_dir() else []  # noqa: PTH208
         # Hidden files are drafts, or the shadows that macOS puts in archives.
-        paths = (path for path in self.models.glob("*.parquet") if not path.name.startswith("."))
-        return sorted(paths, key=lambda path: name_key(path.stem))
+        return [f.removesuffix(".parquet") for f in found if f.endswith(".parquet") and f[0] != "."]
+
+    def _paths(self) -> list[Path]:
+        return [self.models / f"{name}.parquet" for name in sorted(self._names(), key=name_key)]
 
     def _path_of(self, name: str) -> Path | None:
-        matches = [path for path in self._paths() if name_key(path.stem) == name_key(name)]
-        return min(matches, key=lambda path: path.stem != name, default=None)
+        key = name_key(name)
+        matches = sorted((n != name, n) for n in self._names() if name_key(n) == key)
+        return self.models / f"{matches[0][1]}.parquet" if matches else None
 
     def _no_such(self, name: str) -> OofkitError:
-        names = [path.stem for path in self._paths()]
+        names = sorted(self._names())
         if not names:
             return OofkitError("There are no models yet. Make one with `oofkit train lgbm`.")
         return unknown("model", name, names)
