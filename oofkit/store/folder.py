@@ -1,7 +1,7 @@
 """The store: a folder of files that any number of processes may use at once, without a lock."""
 
-import secrets
 import os
+import secrets
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
