@@ -20,7 +20,7 @@ import pyarrow.csv
 from scipy.special import expit
 
 import oofkit
-from oofkit import threads
+from oofkit import files, threads
 from oofkit.progress import log
 
 READ = "import glob, pandas; [pandas.read_csv(p, engine={!r}) for p in glob.glob('files/*')]"
@@ -54,9 +54,11 @@ def adding(folder, pairs, rows):
     def write(seed):
         table = pa.table({"id": np.arange(len(odds)), "pred": predictions(odds, seed)})
         for part, some in ("oof", table[:rows]), ("test", table[rows:]):
-            with (folder / f"files/{part}_m{seed}.csv").open("wb") as file:
+            path = folder / f"files/{part}_m{seed}.csv"
+            with path.open("wb") as file:
                 file.write(b"id,pred\n")
                 pyarrow.csv.write_csv(some, file, pyarrow.csv.WriteOptions(include_header=False))
+            files.flush(path)  # or the first contender that writes would wait for these
 
     threads.each(write, range(pairs))
     times = {
