@@ -27,7 +27,15 @@ def measure(name, seconds):
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "required.toml").write_text(NO_EXTRAS)
         options = ["--metric", metric, "--time-limit", seconds, "--candidates", "required.toml"]
-        command = [sys.executable, "-m", "oofkit", "run", root.resolve() / "data", *options, "--json"]
+        command = [
+            sys.executable,
+            "-m",
+            "oofkit",
+            "run",
+            root.resolve() / "data",
+            *options,
+            "--json",
+        ]
         start = time.perf_counter()
         done = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, check=True)
         took = time.perf_counter() - start

@@ -52,8 +52,12 @@ class Result(ABC):
         """The result as plain JSON values: every field that is not declared ``repr=False``."""
         return _fields(self)
 
+    def text(self, options: str = "") -> str:
+        """For a terminal. ``options`` is added to each of oofkit's commands that it suggests."""
+        return "\n\n".join(_as_text(block, options) for block in self.blocks())
+
     def __repr__(self) -> str:
-        return "\n\n".join(_as_text(block) for block in self.blocks())
+        return self.text()
 
     def _repr_html_(self) -> str:
         return "".join(_as_html(block) for block in self.blocks())
@@ -116,9 +120,9 @@ def _cell(value: object) -> str:
     return "" if value is None else printable(str(value))
 
 
-def _as_text(block: Block) -> str:
+def _as_text(block: Block, options: str) -> str:
     if isinstance(block, Command):
-        return f"  {printable(block.text)}"
+        return f"  {printable(block.text + options * block.text.startswith('oofkit '))}"
     return paragraph(block) if isinstance(block, str) else _table_text(block)
 
 

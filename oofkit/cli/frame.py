@@ -1,6 +1,7 @@
 """What every command shares: finding the competition, and showing a result."""
 
 import json
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -20,9 +21,21 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
+_given: dict[str, str] = {}
+
+
+def _note_store(store: Path | None) -> Path | None:
+    """A suggested command that lacked this option would act on another store."""
+    _given["store"] = "" if store is None else f" --store {shlex.quote(str(store))}"
+    return store
+
+
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 StoreDir = Annotated[
-    Path | None, typer.Option("--store", metavar="DIR", help="The store. [default: artifacts]")
+    Path | None,
+    typer.Option(
+        "--store", metavar="DIR", callback=_note_store, help="The store. [default: artifacts]"
+    ),
 ]
 MetricName = Annotated[
     str | None,
@@ -40,6 +53,8 @@ def competition(store: Path | None, metric: str | None = None) -> "Competition":
 
 
 def show(result: "Result", as_json: bool) -> None:
-    print(json.dumps(result.to_dict(), indent=2) if as_json else result)
+    print(
+        json.dumps(result.to_dict(), indent=2) if as_json else result.text(_given.pop("store", ""))
+    )
     if not result.ok:
         raise typer.Exit(1)

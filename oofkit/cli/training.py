@@ -14,7 +14,7 @@ def train(
         list[str],
         typer.Argument(
             metavar="PRESET",
-            help="lgbm, xgb, catboost, gbdt, rf, et, ada, linear, svm, knn or mlp.",
+            help="lgbm, xgb, catboost, gbdt, rf, et, ada, linear, svm, kernel, knn, mlp, ...",
         ),
     ],
     name: Annotated[

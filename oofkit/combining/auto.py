@@ -96,6 +96,9 @@ def _toward_simple(likelihood: Likelihood, fit: int, point: Point, prior: Prior)
     chance *= 1 + min(1.0, ROWS_PER_MEMBER * members / len(likelihood.fits[fit]))
     difference = point.beta - beta
     found = float(difference @ point.hessian @ difference)
+    # Where a few rows decide the difference, as under heavy tails, chance achieves more still.
+    if found > 0:
+        chance *= max(1.0, likelihood.slope_variance(fit, beta, difference) / found)
     share = 1 - float(chance) / found if 0 < chance < found else 0.0
     return beta + share * difference
 

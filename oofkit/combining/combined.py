@@ -71,7 +71,9 @@ class Combined(Result):
                 "Few of these models differ from each other. One of another kind should help:",
                 Command(f"oofkit train {self.suggestion}"),
             ]
-        return [*blocks, "Next:", Command(f"oofkit submission {shlex.quote(self.name)}")]
+        is_worse = self.gain is not None and self.gain.clear and self.gain.difference < 0
+        chosen = self.best if is_worse else self.name
+        return [*blocks, "Next:", Command(f"oofkit submission {shlex.quote(chosen)}")]
 
     def _verdict(self) -> str:
         gain = self.gain

@@ -66,6 +66,15 @@ class Likelihood:
             total += self.loss.hessian(values, eta[:, at], target[:, at], scale, weight[part])
         return total
 
+    def slope_variance(self, fit: int, beta: Floats, direction: Floats) -> float:
+        """The variance of the slope at ``beta`` along a direction, from each row's part in it."""
+        both = np.stack([beta, direction]).astype(self.level.values.dtype)
+        sums = both[:, : self.features] @ self.level.values.transpose(1, 0, 2)
+        sums += both[:, self.features :].T[..., None] if self.size > self.features else 0
+        slope = self.loss.slope(sums[:, :1], self.level.target[:, None], self.scale[fit])[1]
+        by_row = (slope[:, 0] * sums[:, 1]).sum(axis=0, dtype=np.float64) * self.weight[fit]
+        return float(by_row @ by_row)
+
     def _trial(self, fit: int) -> tuple[Floats, float]:
         """A start that no wild member can spoil, and the size of its errors."""
         rows = self.fits[fit].thinned(max(_TRIAL_CELLS // self.width, 500))

@@ -69,7 +69,7 @@ class Combining(Workspace):
         if passthrough:
             from oofkit.combining import frames
 
-            features = frames.features(self.data, self.store.folds, passthrough)
+            features = frames.features(self._features(), self.store.folds, passthrough)
         request = Request(models, method, name, tag, author, keep, weights, negative, features)
         return combine(self.store, self.metric, request)
 

@@ -58,7 +58,7 @@ class Running(Submitting):
         order = portfolio.Order(
             start, time_limit, self.output_path(path), own, cluster, self._slug()
         )
-        return portfolio.run(self.store, Problem(self.data, self.metric), order)
+        return portfolio.run(self.store, Problem(self._features(), self.metric), order)
 
 
 def check_time_limit(seconds: float | None) -> None:

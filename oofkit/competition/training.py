@@ -259,7 +259,7 @@ class Training(Submitting):
 
             return presets.get(name, data, self.metric)
 
-        data = self.data if options.get("X") is None else self.dataset
+        data = self._features() if options.get("X") is None else self.dataset
         return recipe_of(estimator, options, data, preset), data
 
     def _job(

@@ -1,5 +1,6 @@
 """Where a competition's store, metric and data are found."""
 
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -65,7 +66,33 @@ class Workspace:
 
     @cached_property
     def data(self) -> Dataset:
-        """The features ``X`` and ``X_test`` as DataFrames, beside the folds and their labels."""
+        """The features ``X`` and ``X_test`` as DataFrames, beside the folds and their labels.
+
+        Models that are trained after you edit the frames see the edits.
+        """
+        import pandas as pd
+
+        read = self._with_features()
+        deep = int(pd.__version__.split(".")[0]) < 3  # from then on, writing makes the copy
+        return replace(read, X=read.X.copy(deep=deep), X_test=read.X_test.copy(deep=deep))
+
+    def _features(self) -> Dataset:
+        """What models train on: the features as they were read, or as the user has left them."""
+        from oofkit.training.hazards import check_order
+
+        if "data" not in vars(self):
+            return self._with_features()
+        read, data = self.dataset, self.data
+        if data.X.equals(read.X) and data.X_test.equals(read.X_test):
+            return read
+        for name in "X", "X_test":
+            mine, theirs = getattr(data, name), getattr(read, name)
+            if len(mine) != len(theirs):
+                raise OofkitError(f"comp.data.{name} has lost or gained rows. `oofkit.load` again.")
+            check_order(mine, theirs, f"comp.data.{name}")
+        return replace(data, is_edited=True)
+
+    def _with_features(self) -> Dataset:
         if self.dataset.X.columns.empty:
             raise OofkitError(
                 "There are no features to train on: train and test share no column but the id. "
@@ -102,7 +129,7 @@ class Workspace:
         from oofkit.project.features import rows_like
         from oofkit.tables import read_table
 
-        like = self.data.X_test if like is None else like
+        like = self._with_features().X_test if like is None else like
         return rows_like(read_table(table, self.encoding), like, self._settings)
 
     def check_data(self) -> "DataCheck":
@@ -118,7 +145,7 @@ class Workspace:
         """
         from oofkit.project.checking import check_data
 
-        return check_data(self.data)
+        return check_data(self._features())
 
     @cached_property
     def _settings(self) -> Settings:

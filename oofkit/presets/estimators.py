@@ -32,7 +32,7 @@ class Goal:
     def rounds(self) -> int:
         """The most rounds. On labels with little noise, tiny gains would go on for ever."""
         span = 20 if self.classes and self.width > 2 else 50
-        return round(span * max(self.effort, 1) ** 0.3 / self.rate)
+        return round(span * float(max(self.effort, 1) ** 0.3) / self.rate)
 
     @property
     def share_of_columns(self) -> float:

@@ -62,7 +62,7 @@ def start(
     settings = problem.settings.but(metric=settings.metric or folds.metric)
     project = Project(root, settings, frames, problem)
     _write(project, store, folds, given)
-    return project, summarize(project, store, choice.basis, spec)
+    return project, summarize(project, store, choice.basis, spec or (theirs and theirs.metric))
 
 
 def _teammates(splitting: Splitting) -> Folds | None:

@@ -53,7 +53,13 @@ class Listing:
 
     @cached_property
     def by_hash(self) -> dict[str, Entry]:
-        return {entry.meta.hash: entry for entry in (*self.entries, *reversed(self.current))}
+        def standing(entry: Entry) -> tuple[bool, bool]:
+            # An ensemble of one has the hash of its member, which is the one to be found.
+            members = (member.hash for member in entry.meta.members)
+            return entry.meta.hash not in members, not entry.superseded
+
+        best_first = sorted(self.entries, key=standing, reverse=True)
+        return {entry.meta.hash: entry for entry in reversed(best_first)}
 
     def is_stale(self, ensemble: Entry) -> bool:
         """Whether a member of an ensemble has since been retrained or removed."""

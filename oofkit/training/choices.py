@@ -12,6 +12,7 @@ from oofkit.errors import OofkitError
 from oofkit.training import inputs, matrix
 from oofkit.training.matrix import Matrix
 from oofkit.training.recipe import Recipe
+from oofkit.training.steps import Steps
 
 
 def recipe_of(
@@ -20,6 +21,7 @@ def recipe_of(
     """Options that are given take the place of a preset's."""
     recipe = Recipe(estimator).with_options(options)
     if not isinstance(estimator, str):
+        Steps.of(estimator)  # refuses what is no estimator
         return recipe
     if recipe.X is not None:
         X, X_test = map(_table, inputs.features(recipe, data))

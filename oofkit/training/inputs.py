@@ -1,6 +1,5 @@
 """A user's own features, outside rows and weights, checked and lined up with the folds."""
 
-from collections.abc import Container
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +12,7 @@ from oofkit.arrays import Array, Floats
 from oofkit.dataset import Dataset
 from oofkit.errors import OofkitError, few
 from oofkit.task import Task
-from oofkit.training import matrix
+from oofkit.training import hazards, matrix
 from oofkit.training.matrix import Matrix
 from oofkit.training.recipe import Recipe
 
@@ -34,21 +33,25 @@ def features(recipe: Recipe, data: Dataset) -> tuple[Matrix, Matrix]:
     if recipe.X is None or (recipe.X_test is None and data.folds.n_test):
         raise OofkitError("X and X_test go together. Give both, or neither.")
     X = lined_up(recipe.X, data.id, data.folds.train_ids, data.X, "X")
+    hazards.check_not_encoded(X, data.folds, data.X)
     if recipe.X_test is None:
         return X, matrix.take(X, slice(0))
     X_test = lined_up(recipe.X_test, data.id, data.folds.test_ids, data.X_test, "X_test")
     return X, matrix.like(X, X_test, "X_test")
 
 
-def lined_up(X: Any, id: str | None, wanted: pa.Array, ours: Container[str], what: str) -> Matrix:
+def lined_up(X: Any, id: str | None, wanted: pa.Array, ours: Any, what: str) -> Matrix:
     """Rows in the order of ``wanted``: joined on the id where they have it, else as they come."""
     X = matrix.as_matrix(X)
     if id in (matrix.names_of(X) or ()):
         X = matrix.take(X, _positions(pd.Series(np.asarray(X[id])), wanted, what))
+        X = X if matrix.is_polars(X) else X.reset_index(drop=True)
         if id not in ours:
             X = X.drop(id) if matrix.is_polars(X) else X.drop(columns=id)
     elif id is not None and hasattr(X, "iloc") and X.index.name == id:
         X = matrix.take(X, _positions(X.index.to_series(), wanted, what))
+    else:
+        hazards.check_order(X, ours, what)
     if X.shape[:1] != (len(wanted),):
         raise OofkitError(
             f"{what} has the shape {X.shape}, and needs {len(wanted):,} rows: those of the data "

@@ -161,7 +161,7 @@ def _rows_key(folds: Folds, *features: object) -> str | None:
 def _has_own_features(recipe: Recipe, data: Dataset) -> bool:
     """Whether a data file alone would not give the features. Equal names prove nothing."""
     if recipe.X is None:
-        return False
+        return data.is_edited
     return not all(
         isinstance(X, pd.DataFrame)
         and all(name in ours and X[name].array.equals(ours[name].array) for name in X)

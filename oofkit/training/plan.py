@@ -12,7 +12,7 @@ from oofkit.dataset import Dataset
 from oofkit.errors import OofkitError
 from oofkit.metrics import Metric
 from oofkit.task import PredictionKind, Task
-from oofkit.training import inputs, matrix
+from oofkit.training import hazards, inputs, matrix
 from oofkit.training.priors import Prior, feature_columns
 from oofkit.training.recipe import Recipe
 from oofkit.training.steps import Steps
@@ -70,6 +70,7 @@ class Plan:
         self.y: Array = np.concatenate([self.folds.y, *(extra.y for extra in extras)])
         self.weight = self._weights(recipe.sample_weight, extras)
         self._ends = np.cumsum([self.folds.n_train, *(len(extra.y) for extra in extras)])
+        self._codes = hazards.row_codes(self.X) if extras else np.arange(0)
 
     @property
     def parts(self) -> list[Part]:
@@ -103,7 +104,10 @@ class Plan:
         if len(self._ends) == 1:
             return own
         block = (part.split or 0) if len(self._ends) > 2 else 0
-        return np.concatenate([own, np.arange(*self._ends[block : block + 2])])
+        outside = np.arange(*self._ends[block : block + 2])
+        # Outside data often holds some of the competition's own rows, labels and all.
+        is_copy = hazards.copies(self._codes, outside, own, self.valid_rows(part))
+        return np.concatenate([own, outside[~is_copy]])
 
     def valid_rows(self, part: Part) -> Ints:
         return np.arange(0) if part.split is None else self.folds.splits[part.split].valid
