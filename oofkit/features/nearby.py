@@ -67,7 +67,8 @@ class _Plane:
         size = min(size, len(self._labels) - 1)
         found = self._tree.query(self._points(X), size + 1)[1]
         is_past_own = np.logical_or.accumulate(found[:, :-1] == own[:, None], axis=1)
-        return self._labels.take(np.where(is_past_own, found[:, 1:], found[:, :-1]), axis=0)
+        labels: Floats = self._labels[np.where(is_past_own, found[:, 1:], found[:, :-1])]
+        return labels
 
     def _points(self, X: pd.DataFrame) -> Floats:
         return np.asarray(np.nan_to_num((self._values(X) - self._centre) / self._spread))
