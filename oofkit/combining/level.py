@@ -8,6 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
+from oofkit import threads
 from oofkit.arrays import Floats, Ints
 from oofkit.combining.spaces import Space
 from oofkit.folds import Folds
@@ -16,6 +17,7 @@ from oofkit.metrics.crossfit import id_order
 
 _MOST_PARTS = 20
 _SAMPLE_ROWS = 2000
+_SUM_ROWS = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,6 +140,11 @@ class Blend:
 def weighted_sum(values: Floats, weights: Floats, intercept: Floats | None = None) -> Floats:
     """In float64 and member by member, so that no row's sum depends on the rows around it."""
     total = np.zeros(values.shape[1:])
-    for index in np.flatnonzero(weights):
-        total += np.multiply(values[index], weights[index], dtype=np.float64)
+
+    def add_up(start: int) -> None:
+        rows = slice(start, start + _SUM_ROWS)
+        for index in np.flatnonzero(weights):
+            total[:, rows] += np.multiply(values[index, :, rows], weights[index], dtype=np.float64)
+
+    threads.each(add_up, range(0, total.shape[1], _SUM_ROWS))
     return total if intercept is None else total + intercept[:, None]

@@ -9,7 +9,8 @@ from oofkit.arrays import Floats, Ints
 from oofkit.combining.level import Level, Rows
 from oofkit.combining.losses import intercepts, loss_of, row_weights
 
-_BLOCK_CELLS = 2**17  # read twice in a row, so the second time they come from the cache
+_BLOCK_CELLS = 2**21  # read twice in a row, so the second time they come from the shared cache
+_HESSIAN_BLOCK_CELLS = 2**18
 _TRIAL_CELLS = 3000
 _HESSIAN_ROWS_PER_MEMBER = 40
 _HESSIAN_CELLS = 12_000
@@ -27,7 +28,7 @@ class Likelihood:
         self.start = np.stack([start for start, _ in trials])
         self.scale = np.array([[scale] for _, scale in trials], level.values.dtype)
         self._eta = np.zeros((self.width, len(fits), length), level.values.dtype)
-        step = int(np.clip(_BLOCK_CELLS // self.features, 512, 16_384 // self.width + 512))
+        step = int(np.clip(_BLOCK_CELLS // self.features // self.width, 512, 16_384 // self.width + 512))
         spans = np.unique(np.concatenate([rows.spans for rows in fits]), axis=0)
         self._blocks = [
             slice(a, min(a + step, b)) for start, b in spans for a in range(start, b, step)
@@ -48,7 +49,7 @@ class Likelihood:
             total = (loss * weight).sum(axis=1, dtype=np.float64)
             return np.column_stack([total, by_weights, slope.sum(axis=2).T])
 
-        run = threads.each if values.size > 16 * _BLOCK_CELLS else map
+        run = threads.each if values.size > _BLOCK_CELLS else map
         sums = np.sum(list(run(of_block, self._blocks)), axis=0)
         return sums[:, 0], sums[:, 1 : 1 + self.size]
 
@@ -60,7 +61,7 @@ class Likelihood:
         rows, times = _sample(mass, int(wanted))
         weight = self.weight[fit, rows] * times
         total = np.zeros((self.size,) * 2)
-        step = max(2 * _BLOCK_CELLS // self.features, 2048) // self.width + 1
+        step = max(_HESSIAN_BLOCK_CELLS // self.features, 2048) // self.width + 1
         for part in (slice(at, at + step) for at in range(0, len(rows), step)):
             values, at = self.level.values.take(rows[part], axis=2), rows[part]
             total += self.loss.hessian(values, eta[:, at], target[:, at], scale, weight[part])

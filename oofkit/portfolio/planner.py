@@ -17,6 +17,7 @@ _UNJUDGED = 0.08  # the share that a model is assumed to have until an ensemble 
 _DOUBT = 0.1  # how much share it takes to move the opinion of a view or a candidate
 _CROWD = 6  # among fewer members than this, a large weight is no distinction
 _SECONDS_FOR_EFFORT = 4  # in a short run, more kinds of model gain more than longer training does
+_LEAST_PART = 0.25  # of a booster's time; less would go on binning the table
 _VARIATION = 0.5  # the promise of a candidate that has been tried, in another shape
 
 
@@ -78,6 +79,13 @@ class Planner:
         """The trial that is surest to give a model soon."""
         trials = (Trial(c, effort=EFFORTS[-1]) for c in self.boosters or self.candidates)
         return min(trials, key=self.costs.seconds, default=None)
+
+    def part_of_a_booster(self, most: float) -> Trial | None:
+        """The quickest booster, if none has been tried and only part of one fits in ``most``."""
+        boosters, trial = self.boosters, self.quickest()
+        if trial is None or not boosters or any(t.candidate in boosters for t in self.shares):
+            return None
+        return trial if _LEAST_PART <= most / self.costs.seconds(trial) < 1 else None
 
     def _next(self, candidate: Candidate, usual: float) -> Iterator[Trial]:
         # A preset that carries the ensemble is given more time for each model.

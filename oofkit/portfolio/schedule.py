@@ -17,6 +17,7 @@ from oofkit.training import OutOfTimeError
 MOST_MODELS = 300  # in one run; past this, more add time to every `combine` and little else
 _MODELS = 16  # how many a run should have time for before any one is given more
 _FIRST_SECONDS = 6.0
+_STORING = 0.3  # seconds that a booster needs, once it is stopped, to predict and be stored
 _TICK = 0.1
 
 
@@ -76,7 +77,10 @@ class Schedule:
         share = (self.end - self.start) * self.workers.slots / max(_MODELS, 3 * self.workers.slots)
         # Models start small and grow with the run, so that it is good whenever it is stopped.
         usual = min(share, max(_FIRST_SECONDS, now - self.start))
-        trial = self.planner.choose(usual * threads, 0.85 * (self._stop - now) * threads)
+        left = 0.85 * (self._stop - now - 2 * _STORING) * threads
+        # Part of a first booster adds more than another whole model of a kind that is quicker.
+        trial = self.planner.part_of_a_booster(left) if self.members else None
+        trial = trial or self.planner.choose(usual * threads, left)
         has_nothing = not (self.members or self._running or self.skipped)
         return trial or (self.planner.quickest() if has_nothing else None)
 
@@ -84,8 +88,7 @@ class Schedule:
         now, expected = time.time(), self.planner.costs.seconds(trial) / self.workers.threads
         allowed = max(4 * expected, (self.end - self.start) / 3) if self.members else math.inf
         overdue = min(now + allowed, self._stop)
-        # A booster that is stopped still has to predict and be stored.
-        deadline = None if math.isinf(overdue) else overdue - 0.3 - 0.1 * (overdue - now)
+        deadline = None if math.isinf(overdue) else overdue - _STORING - 0.1 * (overdue - now)
         self._running[trial] = _Running(now, overdue)
         self.planner.begin(trial)
         self.workers.start(trial, deadline)

@@ -8,9 +8,11 @@ import warnings
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import replace
 from typing import Any, Protocol
+from unittest.mock import patch
 
 import psutil
 from joblib.externals import loky
+from joblib.externals.loky.backend import resource_tracker
 
 from oofkit.errors import OofkitError
 from oofkit.portfolio.candidates import Trial
@@ -50,6 +52,9 @@ class Processes:
         self._setting = (store.path, problem)
         self._idle: list[Any] = []
         self._busy: dict[Trial, tuple[Any, Future[Trained]]] = {}
+        # The tracker frees the locks of a worker that we end, and would warn of that as a leak.
+        with patch.dict(os.environ, PYTHONWARNINGS="ignore"):
+            resource_tracker.ensure_running()
 
     def start(self, trial: Trial, deadline: float | None) -> None:
         is_new = not self._idle

@@ -53,6 +53,15 @@ def test_nothing_is_begun_that_cannot_end(planner):
     assert planner.choose(5, 0.01) is None
 
 
+def test_a_first_booster_is_begun_though_only_part_of_it_fits(planner):
+    booster = planner.quickest()
+    whole = planner.costs.seconds(booster)
+    parts = [planner.part_of_a_booster(whole * share) for share in (0.1, 0.5, 2)]
+    assert parts == [None, booster, None]
+    planner.begin(booster)
+    assert planner.part_of_a_booster(whole / 2) is None
+
+
 def test_a_measured_time_corrects_the_guess(planner):
     trial = Trial(planner.candidates[0])
     planner.costs.observe(trial, 123.0)
