@@ -16,6 +16,8 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
+from oofkit import files
+
 SHAPES = {  # rows, columns, classes
     "short": (1000, 20, 2),
     "long": (1_000_000, 20, 2),
@@ -33,6 +35,8 @@ def write_data(folder, rows, columns, classes):
     folder.mkdir()
     csv.write_csv(table[:rows], folder / "train.csv")
     csv.write_csv(table[rows:].drop_columns("y"), folder / "test.csv")
+    for path in folder.iterdir():
+        files.flush(path)  # or the run's first write would wait for these
 
 
 def measure(shape, seconds):

@@ -146,5 +146,5 @@ def weighted_sum(values: Floats, weights: Floats, intercept: Floats | None = Non
         for index in np.flatnonzero(weights):
             total[:, rows] += np.multiply(values[index, :, rows], weights[index], dtype=np.float64)
 
-    threads.each(add_up, range(0, total.shape[1], _SUM_ROWS))
+    threads.each(add_up, range(0, values.shape[2], _SUM_ROWS))
     return total if intercept is None else total + intercept[:, None]

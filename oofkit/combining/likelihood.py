@@ -28,7 +28,7 @@ class Likelihood:
         self.start = np.stack([start for start, _ in trials])
         self.scale = np.array([[scale] for _, scale in trials], level.values.dtype)
         self._eta = np.zeros((self.width, len(fits), length), level.values.dtype)
-        step = int(np.clip(_BLOCK_CELLS // self.features // self.width, 512, 16_384 // self.width + 512))
+        step = min(_BLOCK_CELLS // self.features, 16_384) // self.width + 512
         spans = np.unique(np.concatenate([rows.spans for rows in fits]), axis=0)
         self._blocks = [
             slice(a, min(a + step, b)) for start, b in spans for a in range(start, b, step)

@@ -133,7 +133,18 @@ class _Number:
         return np.concatenate([*rows, missing[None]] if self.flagged else rows, dtype=np.float32)
 
     def _ranked(self, values: Floats) -> Floats:
-        return np.interp(values, self.knots, self.normal) if len(self.knots) > 2 else values
+        return interpolate(values, self.knots, self.normal) if len(self.knots) > 2 else values
+
+
+def interpolate(values: Floats, knots: Floats, heights: Floats) -> Floats:
+    """As ``np.interp``, whose search mispredicts every branch on values in random order."""
+    at, span = np.zeros(len(values), np.intp), len(knots) - 1
+    while half := span // 2:
+        at += half * (knots[half:].take(at) <= values)
+        span -= half
+    share = (values.clip(knots[0], knots[-1]) - knots.take(at)) / np.diff(knots).take(at)
+    result: Floats = heights.take(at) + share * np.diff(heights).take(at)
+    return result
 
 
 def _quantiles(ordered: Floats, pieces: int) -> Floats:

@@ -78,9 +78,8 @@ class Schedule:
         # Models start small and grow with the run, so that it is good whenever it is stopped.
         usual = min(share, max(_FIRST_SECONDS, now - self.start))
         left = 0.85 * (self._stop - now - 2 * _STORING) * threads
-        # Part of a first booster adds more than another whole model of a kind that is quicker.
-        trial = self.planner.part_of_a_booster(left) if self.members else None
-        trial = trial or self.planner.choose(usual * threads, left)
+        # Part of a first booster adds more than a whole model of a kind that is quicker.
+        trial = self.planner.part_of_a_booster(left) or self.planner.choose(usual * threads, left)
         has_nothing = not (self.members or self._running or self.skipped)
         return trial or (self.planner.quickest() if has_nothing else None)
 

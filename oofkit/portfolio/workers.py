@@ -3,10 +3,12 @@
 import logging
 import os
 import signal
+import tempfile
 import threading
 import warnings
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Protocol
 from unittest.mock import patch
 
@@ -20,6 +22,7 @@ from oofkit.presets.design import Problem
 from oofkit.progress import log
 from oofkit.store import Store
 from oofkit.training import Budget, Trained
+from oofkit.training.parcel import Parcel
 
 
 class Workers(Protocol):
@@ -49,7 +52,8 @@ class Processes:
 
     def __init__(self, store: Store, problem: Problem, slots: int, threads: int) -> None:
         self.slots, self.threads = slots, threads
-        self._setting = (store.path, problem)
+        self._setting = Parcel((store.path, problem))
+        self._scratch = tempfile.TemporaryDirectory(prefix="oofkit-", ignore_cleanup_errors=True)
         self._idle: list[Any] = []
         self._busy: dict[Trial, tuple[Any, Future[Trained]]] = {}
         # The tracker frees the locks of a worker that we end, and would warn of that as a leak.
@@ -66,7 +70,9 @@ class Processes:
     def _executor(self) -> Any:
         # Libraries size their thread pools as they load, before any limit could be set.
         pools = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OOFKIT_THREADS")
-        return loky.ProcessPoolExecutor(1, env=dict.fromkeys(pools, str(self.threads)))
+        env = dict.fromkeys(pools, str(self.threads))
+        # A worker that we end cannot remove its own temporary files.
+        return loky.ProcessPoolExecutor(1, env=env | {"TMPDIR": self._scratch.name})
 
     def wait(self, seconds: float) -> list[Trial]:
         wait([future for _, future in self._busy.values()], seconds, FIRST_COMPLETED)
@@ -88,6 +94,7 @@ class Processes:
             self.cancel(trial)
         while self._idle:
             self._idle.pop().shutdown(kill_workers=True)
+        self._scratch.cleanup()
 
 
 class Remote:
@@ -126,9 +133,10 @@ class Remote:
 _held: list[Any] = []  # in a worker: the store and the problem, which are sent to it once
 
 
-def _train(trial: Trial, budget: Budget, setting: tuple[Any, Problem] | None) -> Trained:
+def _train(trial: Trial, budget: Budget, setting: Parcel[tuple[Path, Problem]] | None) -> Trained:
     if setting is not None:
-        _held[:] = Store(setting[0]), setting[1]
+        path, problem = setting.open()
+        _held[:] = Store(path), problem
         _serve_quietly()
     return replace(trial.job(*_held).run(budget), artifact=None)  # it is in the store by now
 

@@ -5,7 +5,6 @@ liblinear and libsvm share one random generator between threads.
 """
 
 import os
-import pickle
 import threading
 import time
 from collections import deque
@@ -14,12 +13,12 @@ from concurrent.futures import Future, wait
 from contextlib import suppress
 from typing import Any
 
-import cloudpickle
 import psutil
 from joblib.externals.loky import ProcessPoolExecutor
 
 from oofkit.training.fold_model import Outcome
 from oofkit.training.ordinary import fit_part
+from oofkit.training.parcel import Parcel
 from oofkit.training.plan import Part, Plan
 from oofkit.training.recipe import Budget, OutOfTimeError
 from oofkit.training.shelf import Shelf
@@ -97,19 +96,17 @@ class _Crew:
                 return
 
     def _serve(self, place: int) -> None:
-        job = cloudpickle.dumps(
-            (self.plan, self.threads, self.shelf.folder, self.shelf.keep_models)
-        )
+        job = Parcel((self.plan, self.threads, self.shelf.folder, self.shelf.keep_models))
         grown = psutil.Process().memory_info().rss - self._memory
-        if psutil.virtual_memory().available < (place + 1) * (_PROCESS_BYTES + len(job) + grown):
+        if psutil.virtual_memory().available < (place + 1) * (_PROCESS_BYTES + job.size + grown):
             return
         with self._changed:
             if self._over.is_set():
                 return
             self._pools.append(pool := ProcessPoolExecutor(1))
             ready = pool.submit(_enlist, job, os.getpid())
-        del job
         self._result(ready)
+        del job
         while part := self._claim():
             try:
                 self.shelf.outcomes[part] = self._result(pool.submit(_fit_there, part))
@@ -140,9 +137,9 @@ class _Crew:
 _enlisted: list[Any] = []
 
 
-def _enlist(job: bytes, parent: int) -> None:
+def _enlist(job: Parcel[Any], parent: int) -> None:
     threading.Thread(target=_follow, args=(psutil.Process(parent),), daemon=True).start()
-    _enlisted[:] = pickle.loads(job)
+    _enlisted[:] = job.open()
 
 
 def _fit_there(part: Part) -> Outcome:
