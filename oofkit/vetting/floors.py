@@ -25,7 +25,7 @@ def never_wrong(panel: Panel, member: Candidate, witnesses: list[int]) -> str:
     if floor < _LOWEST_FLOOR or (of_truth < 1.5 * floor).sum() < _ON_FLOOR:
         return ""
     ruled_out = pred < floor
-    if not ruled_out.any() or np.median(pred[ruled_out]) > floor / 10:  # merely timid
+    if not ruled_out.any() or np.median(pred[ruled_out]) > floor / 4:  # merely timid
         return ""
     consensus = panel.shapes[0][witnesses[-5:]].mean(axis=0)
     chances = _chances(consensus, panel.labels.values.ravel()).reshape(len(panel.rows), -1)

@@ -109,6 +109,15 @@ def test_a_row_among_its_own_neighbours_is_found():
     assert "never gets less than 0.125" in finding.evidence
 
 
+def test_a_share_of_the_label_is_found_in_a_model_that_never_says_zero():
+    data = data_of("binary", rows=6000)
+    honest = {name: fold_loop(data, learners("binary")[name]) for name in ("linear", "stumps")}
+    oof, test = (0.01 + 0.98 * part for part in fold_loop(data, KNeighborsClassifier(8)))
+    assert excluded(data.folds, honest | {"timid": (oof, test)}) == {}
+    leaky = 0.95 * oof + 0.05 * data.folds.y[:, None]
+    assert excluded(data.folds, honest | {"timid": (leaky, test)}) == {"timid": "in-sample"}
+
+
 def test_a_test_column_from_another_model_is_found():
     members = dict(library("regression"))
     members["crowd"] = members["crowd"][0], members.pop("stumps")[1]
