@@ -24,6 +24,8 @@ def never_wrong(panel: Panel, member: Candidate, witnesses: list[int]) -> str:
     floor = float(of_truth.min())
     if floor < _LOWEST_FLOOR or (of_truth < 1.5 * floor).sum() < _ON_FLOOR:
         return ""
+    # The sample's worst miss may be chance. A real floor holds on the other rows too.
+    floor = _worst_miss(panel, member)
     ruled_out = pred < floor
     if not ruled_out.any() or np.median(pred[ruled_out]) > floor / 4:  # merely timid
         return ""
@@ -37,6 +39,14 @@ def never_wrong(panel: Panel, member: Candidate, witnesses: list[int]) -> str:
         f"the true class never gets less than {floor:.3g}, and other classes do "
         f"{ruled_out.sum():,} times, where the other models expect {chances.sum():.0f} misses"
     )
+
+
+def _worst_miss(panel: Panel, member: Candidate) -> float:
+    """The least that the true class gets on any row."""
+    pred, y = panel.matrices.oof[member.index], panel.folds.y[panel.folds.validated]
+    if panel.task.kind == "multiclass":
+        return float(pred[np.arange(len(y)), y].min())
+    return float(np.where(y.reshape(pred.shape) > 0, pred, 1 - pred).min())
 
 
 def _cells(panel: Panel, values: Floats) -> Floats:

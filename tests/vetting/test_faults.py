@@ -11,7 +11,7 @@ from scipy.stats import rankdata
 from sklearn.base import clone
 from sklearn.neighbors import KNeighborsClassifier
 
-from oofkit.vetting import CODES
+from oofkit.vetting import CODES, panel
 from tests.vetting.library import (
     data_of,
     excluded,
@@ -116,6 +116,19 @@ def test_a_share_of_the_label_is_found_in_a_model_that_never_says_zero():
     assert excluded(data.folds, honest | {"timid": (oof, test)}) == {}
     leaky = 0.95 * oof + 0.05 * data.folds.y[:, None]
     assert excluded(data.folds, honest | {"timid": (leaky, test)}) == {"timid": "in-sample"}
+
+
+def test_a_floor_that_only_the_sample_keeps_is_no_leak(monkeypatch):
+    monkeypatch.setattr(panel, "_MEMBER_CELLS", (5000, 5000))
+    data = data_of("binary", rows=6000)
+    honest = {name: fold_loop(data, learners("binary")[name]) for name in ("linear", "stumps")}
+    oof, test = (0.01 + 0.98 * part for part in fold_loop(data, KNeighborsClassifier(8)))
+    oof = 0.95 * oof + 0.05 * data.folds.y[:, None]
+    assert excluded(data.folds, honest | {"lucky": (oof, test)}) == {"lucky": "in-sample"}
+    sampled = panel._thinned(np.arange(6000)[data.folds.train_order], 5000)
+    unseen = np.setdiff1d(np.arange(6000), sampled)[:5]
+    oof[unseen, 0] = 1 - data.folds.y[unseen]
+    assert excluded(data.folds, honest | {"lucky": (oof, test)}) == {}
 
 
 def test_a_test_column_from_another_model_is_found():
