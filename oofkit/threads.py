@@ -1,10 +1,14 @@
 """One budget of threads for the whole process."""
 
 import os
-from collections.abc import Callable, Iterable
+import threading
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import TypeVar
+
+from threadpoolctl import threadpool_limits
 
 from oofkit.errors import OofkitError
 
@@ -36,3 +40,29 @@ def each(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
         return [function(item) for item in work]
     with ThreadPoolExecutor(budget()) as pool:
         return list(pool.map(function, work))
+
+
+_turn = threading.Lock()
+_limit = ExitStack()
+_holders = 0
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Keep BLAS to one thread, from the first thread that enters until the last one leaves.
+
+    Its threads spin while they wait for each other. Where a model is training on the other cores,
+    that makes a series of small products ten times as slow.
+    """
+    global _holders
+    with _turn:
+        if not _holders:
+            _limit.enter_context(threadpool_limits(1, "blas"))
+        _holders += 1
+    try:
+        yield
+    finally:
+        with _turn:
+            _holders -= 1
+            if not _holders:
+                _limit.close()

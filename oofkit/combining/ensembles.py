@@ -26,6 +26,7 @@ _CELLS_TO_ANNOUNCE = 10**8
 _STATUSES = ("verified", "unknown", "different")
 
 
+@threads.serial_blas()
 def combine(store: Store, metric: Metric, request: Request) -> Combined:
     folds, listing = store.folds, store.scan()
     entries, given = asked_for(listing, request)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from oofkit import threads
 from oofkit.arrays import Array, Floats
 from oofkit.folds import Folds
 from oofkit.metrics.crossfit import CrossFit
@@ -114,6 +115,7 @@ def logistic(X: Floats, share: Array, weight: Floats, ridge: Floats, offset: Arr
     return beta
 
 
+@threads.serial_blas()
 def _lines(task: Task, y: Array, z: Floats, weight: Floats) -> tuple[Floats, Floats]:
     if task.kind == "multiclass":
         return _temperature(y, z, weight)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import TypeAlias
 
+from oofkit import threads
 from oofkit.folds import Folds
 from oofkit.vetting import agreement, copies, direction, fold_faults, kinship, leaks, scales
 from oofkit.vetting.findings import Finding, Suspicion, Weight
@@ -40,6 +41,7 @@ _CHECKS: tuple[Check, ...] = (
 )
 
 
+@threads.serial_blas()
 def vet(folds: Folds, matrices: Members) -> list[Finding]:
     """The faults in some members, each judged against the labels and against the others.
 
