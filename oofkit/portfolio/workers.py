@@ -4,15 +4,14 @@ import logging
 import os
 import signal
 import tempfile
-import threading
 import warnings
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any, Protocol
 from unittest.mock import patch
 
-import psutil
 from joblib.externals import loky
 from joblib.externals.loky.backend import resource_tracker
 
@@ -22,7 +21,7 @@ from oofkit.presets.design import Problem
 from oofkit.progress import log
 from oofkit.store import Store
 from oofkit.training import Budget, Trained
-from oofkit.training.parcel import Parcel
+from oofkit.training.helper import Helper, Parcel
 
 
 class Workers(Protocol):
@@ -48,52 +47,52 @@ class Workers(Protocol):
 
 
 class Processes:
-    """Each process has an executor to itself, since ending one would break a shared pool."""
+    """Helper processes on this machine."""
 
     def __init__(self, store: Store, problem: Problem, slots: int, threads: int) -> None:
         self.slots, self.threads = slots, threads
         self._setting = Parcel((store.path, problem))
         self._scratch = tempfile.TemporaryDirectory(prefix="oofkit-", ignore_cleanup_errors=True)
-        self._idle: list[Any] = []
-        self._busy: dict[Trial, tuple[Any, Future[Trained]]] = {}
+        self._idle: list[Helper] = []
+        self._busy: dict[Trial, tuple[Helper, Future[Trained]]] = {}
         # The tracker frees the locks of a worker that we end, and would warn of that as a leak.
         with patch.dict(os.environ, PYTHONWARNINGS="ignore"):
             resource_tracker.ensure_running()
 
     def start(self, trial: Trial, deadline: float | None) -> None:
-        is_new = not self._idle
-        executor = self._executor() if is_new else self._idle.pop()
-        budget = Budget(self.threads, deadline)
-        future = executor.submit(_train, trial, budget, self._setting if is_new else None)
-        self._busy[trial] = executor, future
+        helper = self._idle.pop() if self._idle else self._helper()
+        self._busy[trial] = helper, helper.submit(_train, trial, Budget(self.threads, deadline))
 
-    def _executor(self) -> Any:
+    def _helper(self) -> Helper:
         # Libraries size their thread pools as they load, before any limit could be set.
         pools = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OOFKIT_THREADS")
         env = dict.fromkeys(pools, str(self.threads))
         # A worker that we end cannot remove its own temporary files.
-        return loky.ProcessPoolExecutor(1, env=env | {"TMPDIR": self._scratch.name})
+        return Helper(self._setting, env | {"TMPDIR": self._scratch.name})
 
     def wait(self, seconds: float) -> list[Trial]:
         wait([future for _, future in self._busy.values()], seconds, FIRST_COMPLETED)
         return [trial for trial, (_, future) in self._busy.items() if future.done()]
 
     def result(self, trial: Trial) -> Trained:
-        executor, future = self._busy.pop(trial)
-        if isinstance(future.exception(), loky.BrokenProcessPool):
-            executor.shutdown(kill_workers=True)
+        helper, future = self._busy.pop(trial)
+        error = future.exception()
+        if isinstance(error, loky.BrokenProcessPool):
+            helper.end()
             raise OofkitError("Its process died, most likely for lack of memory.")
-        self._idle.append(executor)
-        return future.result()
+        self._idle.append(helper)
+        if error is None or isinstance(error, OofkitError):
+            return future.result()
+        raise OofkitError(f"It failed with {error!r:.300}.") from error
 
     def cancel(self, trial: Trial) -> None:
-        self._busy.pop(trial)[0].shutdown(kill_workers=True)
+        self._busy.pop(trial)[0].end()
 
     def close(self) -> None:
         for trial in list(self._busy):
             self.cancel(trial)
         while self._idle:
-            self._idle.pop().shutdown(kill_workers=True)
+            self._idle.pop().end()
         self._scratch.cleanup()
 
 
@@ -130,26 +129,14 @@ class Remote:
             self.cancel(trial)
 
 
-_held: list[Any] = []  # in a worker: the store and the problem, which are sent to it once
-
-
-def _train(trial: Trial, budget: Budget, setting: Parcel[tuple[Path, Problem]] | None) -> Trained:
-    if setting is not None:
-        path, problem = setting.open()
-        _held[:] = Store(path), problem
-        _serve_quietly()
-    return replace(trial.job(*_held).run(budget), artifact=None)  # it is in the store by now
-
-
-def _serve_quietly() -> None:
-    """Leave the terminal and Ctrl-C to the parent, and never outlive it."""
+def _train(setting: tuple[Path, Problem], trial: Trial, budget: Budget) -> Trained:
+    # The terminal and Ctrl-C are left to the parent.
     log.setLevel(logging.ERROR)
     warnings.simplefilter("ignore")
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    parent = psutil.Process(os.getppid())
+    path, problem = setting
+    trained = trial.job(_store_at(path), problem).run(budget)
+    return replace(trained, artifact=None)  # it is in the store by now
 
-    def follow() -> None:
-        parent.wait()
-        os._exit(1)
 
-    threading.Thread(target=follow, daemon=True).start()
+_store_at = cache(Store)  # which reads the folds once

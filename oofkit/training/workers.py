@@ -4,21 +4,20 @@ They are processes and not threads, because many estimators hold the interpreter
 liblinear and libsvm share one random generator between threads.
 """
 
-import os
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import psutil
-from joblib.externals.loky import ProcessPoolExecutor
 
 from oofkit.training.fold_model import Outcome
+from oofkit.training.helper import Helper, Parcel
 from oofkit.training.ordinary import fit_part
-from oofkit.training.parcel import Parcel
 from oofkit.training.plan import Part, Plan
 from oofkit.training.recipe import Budget, OutOfTimeError
 from oofkit.training.shelf import Shelf
@@ -65,7 +64,7 @@ class _Crew:
         self._changed = threading.Condition()
         self._over = threading.Event()
         self._away = 0
-        self._pools: list[Any] = []
+        self._helpers: list[Helper] = []
         self._began, self._memory = time.perf_counter(), psutil.Process().memory_info().rss
 
     def next_part(self) -> Part | None:
@@ -84,8 +83,8 @@ class _Crew:
     def dismiss(self) -> None:
         with self._changed:
             self._over.set()
-        for pool in self._pools:
-            pool.shutdown(kill_workers=True)
+        while self._helpers:
+            self._helpers.pop().end()
 
     def help(self, place: int) -> None:
         while not self._over.wait(0.25):
@@ -103,13 +102,12 @@ class _Crew:
         with self._changed:
             if self._over.is_set():
                 return
-            self._pools.append(pool := ProcessPoolExecutor(1))
-            ready = pool.submit(_enlist, job, os.getpid())
+            self._helpers.append(helper := Helper(job))
+            ready = helper.submit(bool)  # no part waits for a process that is still starting
         self._result(ready)
-        del job
         while part := self._claim():
             try:
-                self.shelf.outcomes[part] = self._result(pool.submit(_fit_there, part))
+                self.shelf.outcomes[part] = self._result(helper.submit(_fit_there, part))
                 self.advance(1)
             finally:
                 self._release(part)
@@ -134,22 +132,6 @@ class _Crew:
             self._changed.notify()
 
 
-_enlisted: list[Any] = []
-
-
-def _enlist(job: Parcel[Any], parent: int) -> None:
-    threading.Thread(target=_follow, args=(psutil.Process(parent),), daemon=True).start()
-    _enlisted[:] = job.open()
-
-
-def _fit_there(part: Part) -> Outcome:
-    plan, threads, folder, keep_models = _enlisted
+def _fit_there(job: tuple[Plan, int, Path | None, bool], part: Part) -> Outcome:
+    plan, threads, folder, keep_models = job
     return fit_part(plan, part, threads, Shelf(folder, keep_models))
-
-
-def _follow(parent: Any) -> None:
-    """End with the process that asked for help, however that one ends."""
-    with suppress(psutil.Error):
-        while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
-            time.sleep(0.5)
-    os._exit(1)

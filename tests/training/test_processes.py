@@ -118,6 +118,6 @@ def test_no_helper_starts_without_the_memory_for_it(monkeypatch):
     monkeypatch.setattr(workers, "_WORTH_SECONDS", 0)
     monkeypatch.setattr(workers, "_PROCESS_BYTES", psutil.virtual_memory().total)
     started = []
-    monkeypatch.setattr(workers, "ProcessPoolExecutor", started.append)
+    monkeypatch.setattr(workers, "Helper", started.append)
     fitted(numeric("regression"), Logged(pause=0.2), Budget(2))
     assert (fits(), started) == (5, [])
