@@ -9,7 +9,7 @@ from oofkit.features.dense import Scaled
 
 comp = oofkit.load()
 classifies = comp.folds.task.is_classification
-model = LogisticRegression(C=1.0, max_iter=1000) if classifies else Ridge(alpha=1.0)
+model = LogisticRegression(max_iter=1000) if classifies else Ridge(alpha=1.0)
 
 # Scaled standardises numbers, fills gaps and gives each common category a column.
 print(comp.train("linear", make_pipeline(DateParts(), Scaled(), model)))

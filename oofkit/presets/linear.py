@@ -19,15 +19,16 @@ class LinearClassifier(Probabilistic):
         if len(train) > _SEARCH_ROWS:
             every_class = np.unique(y, return_index=True)[1]
             train = np.union1d(train[:: len(train) // _SEARCH_ROWS], every_class)
-        model = LogisticRegression(max_iter=1000, tol=1e-3, warm_start=True)
+        model = LogisticRegression(solver="lbfgs", max_iter=1000, tol=1e-3, warm_start=True)
         best_loss, best_c = np.inf, 1.0
+        # Heavier rows ease the penalty, whose own parameter differs between scikit-learn versions.
         for c in 0.003 * 4.0 ** np.arange(6):
-            model.set_params(C=c).fit(X[train], y[train], weight[train])
+            model.fit(X[train], y[train], c * weight[train])
             loss = self._loss(output_of(model, X[held]), y[held], weight[held])
             if loss > best_loss:
                 break
             best_loss, best_c = loss, c
-        self.model_: Any = model.set_params(C=best_c, tol=3e-4).fit(X, y, weight)
+        self.model_: Any = model.set_params(tol=3e-4).fit(X, y, best_c * weight)
 
     def _output(self, X: Floats) -> Floats:
         return output_of(self.model_, X)

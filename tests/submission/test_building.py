@@ -140,7 +140,8 @@ def test_margins_become_the_probabilities_of_a_logistic_fit():
     member = synthetic.member(data)
     oof, test = 7 * logit(member.oof), 7 * logit(member.test)
     result = written(data, Artifact.of(data.folds, oof, test, "score"))
-    expected = LogisticRegression(C=1e6).fit(oof, data.folds.y).predict_proba(test)[:, 1]
+    heavy = np.full(len(oof), 1e6)  # beside which the penalty is nothing
+    expected = LogisticRegression().fit(oof, data.folds.y, heavy).predict_proba(test)[:, 1]
     np.testing.assert_allclose(pd.read_csv("submission.csv").y, expected, atol=2e-3)
     assert "scores were mapped to probabilities" in result.steps[0]
 

@@ -198,6 +198,7 @@ def squared_error(y, pred):
         XGBRegressor(n_estimators=8, n_jobs=1, objective=squared_error),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*gblinear. is deprecated")
 def test_what_it_cannot_honour_goes_through_the_estimator(model):
     data = numeric("regression")
     assert_same(fitted(data, model), loop(data, model), tolerance(model))
